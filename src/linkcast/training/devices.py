@@ -1,0 +1,29 @@
+"""Choosing a device, and seeding it without disturbing the caller's random state."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from linkcast.errors import LinkcastError
+
+
+def resolve_device(name: str | torch.device) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, _, index = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
+        raise LinkcastError(f"Unknown device {name!r}. Use 'auto', 'cpu', 'cuda' or 'cuda:N'.")
+    if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
+        raise LinkcastError(
+            f"Device {name!r} isn't there: PyTorch sees {torch.cuda.device_count()} CUDA GPUs. "
+            "Use device 'cpu' or 'auto', or install a CUDA build of PyTorch."
+        )
+    return torch.device(name)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
