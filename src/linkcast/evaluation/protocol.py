@@ -1,0 +1,40 @@
+"""What a protocol is: a way to split events, and a question about the part held out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from linkcast.data import Events
+from linkcast.errors import LinkcastError
+
+if TYPE_CHECKING:
+    from linkcast.forecaster import Forecaster
+
+Metrics = dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol(ABC):
+    """The fields are the options that `evaluate` passes on. Subclasses add their own.
+
+    What is asked follows from the events and these fields, never from the model or its seed.
+    """
+
+    split: Sequence[Any] | float | str | None = None
+    """Fractions or times. `None` is the protocol's own split."""
+
+    period: Literal["test", "validation"] = "test"
+    """Under `validation` the test period is never read: choose settings on this one."""
+
+    def __post_init__(self) -> None:
+        if self.period not in ("test", "validation"):
+            raise LinkcastError(f"There is no period {self.period!r}. Use test or validation.")
+
+    @abstractmethod
+    def fit(self, events: Events, model: "Forecaster") -> "Forecaster":
+        """A clone of the unfitted `model`, fitted on what precedes the period."""
+
+    @abstractmethod
+    def measure(self, events: Events, fitted: "Forecaster") -> Metrics:
+        """The headline metric comes first. `fitted` is the protocol's own, and may be updated."""

@@ -1,0 +1,54 @@
+"""Whether probabilities can be believed. Undefined measures are NaN."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.arrays import Bools, Floats, Ints
+from linkcast.metrics.ranks import mean
+
+_SMALLEST = 1e-15
+
+
+class Reliability(NamedTuple):
+    """Bins of forecasts, from the least likely to the likeliest."""
+
+    forecast: Floats
+    outcome: Floats
+    rows: Ints
+
+
+def brier_skill(probability: Floats, linked: Bools) -> float:
+    """1 is perfect; 0 is no better than giving every row the rows' own hit rate."""
+    rate = mean(linked)
+    if not 0 < rate < 1:
+        return math.nan
+    return 1 - mean((probability - linked) ** 2) / (rate * (1 - rate))
+
+
+def log_loss(probability: Floats, linked: Bools) -> float:
+    """In nats a row."""
+    likelihood = np.where(linked, probability, 1 - probability.astype(np.float64))
+    return mean(-np.log(np.maximum(likelihood, _SMALLEST)))
+
+
+def reliability(probability: Floats, linked: Bools, bins: int = 10) -> Reliability:
+    """Mean forecast and hit rate in `bins` equal-count bins.
+
+    Rows of one probability share their hit rate, so their order decides nothing.
+    """
+    values, level, sizes = np.unique(probability, return_inverse=True, return_counts=True)
+    rates = np.bincount(level, linked, len(values)) / sizes
+    bin_of_row = np.arange(len(level)) * min(bins, len(level)) // max(len(level), 1)
+    rows = np.bincount(bin_of_row)
+    forecast, outcome = (np.bincount(bin_of_row, x.repeat(sizes)) / rows for x in (values, rates))
+    return Reliability(forecast, outcome, rows)
+
+
+def calibration_error(probability: Floats, linked: Bools, bins: int = 10) -> float:
+    """The mean gap between forecast and outcome over equal-count bins, over the hit rate."""
+    if not linked.any():
+        return math.nan
+    forecast, outcome, _ = reliability(probability, linked, bins)
+    return mean(np.abs(forecast - outcome)) / mean(linked)
