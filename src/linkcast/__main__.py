@@ -1,0 +1,5 @@
+"""`python -m linkcast`, and so `torchrun -m linkcast`."""
+
+from linkcast.cli import main
+
+main()

@@ -1,0 +1,127 @@
+"""Everything that a command prints. Results go to stdout; progress and errors go to stderr.
+
+Text from a log is never read as markup, and its control characters never reach the terminal.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from linkcast.progress import tracked_by
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_UNLIMITED = 10_000
+
+_results = Console(highlight=False)
+_status = Console(stderr=True, highlight=False)
+
+
+def say(text: str = "", style: str = "") -> None:
+    _results.print(_literal(text, style), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    say(f"\n{text}", "bold")
+
+
+def complain(text: str, style: str = "red") -> None:
+    _status.print(_literal(text, style), soft_wrap=True)
+
+
+def show_table(frame: "pd.DataFrame", title: str | None = None) -> None:
+    """`frame` without its index, numbers to the right. No cell is cut short."""
+    if title:
+        heading(title)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, kind in frame.dtypes.items():
+        table.add_column(_literal(str(name)), justify="right" if kind.kind in "iuf" else "left")
+    for row in frame.itertuples(index=False):
+        table.add_row(*(_literal(_cell(value)) for value in row))
+    options = _results.options.update_width(_UNLIMITED)
+    table.width = _results.measure(table, options=options).maximum
+    _results.print(table, crop=False)
+
+
+def leave_stdout_to_data() -> None:
+    """Sends the rest of this command's talk to stderr, so that a pipe gets only the table."""
+    _results.stderr = True
+
+
+def fall_silent() -> None:
+    """For the processes of a distributed job other than the first."""
+    _results.quiet = _status.quiet = True
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """Shows the library's progress and warnings while a command runs."""
+    logger, handler = logging.getLogger("linkcast"), _Warnings(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        with tracked_by(_bar):
+            yield
+    finally:
+        _bars.live.stop()
+        logger.removeHandler(handler)
+        _results.stderr = _results.quiet = _status.quiet = False
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage(), "yellow")
+
+
+_bars = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    MofNCompleteColumn(),
+    TimeElapsedColumn(),
+    console=_status,
+    transient=True,
+    redirect_stdout=False,
+    refresh_per_second=4,
+)
+
+
+def _bar(steps: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    """A bar on a terminal; in a log file, one line as each outermost phase starts."""
+    if _status.is_terminal:
+        _bars.start()
+    elif not _bars.tasks:
+        complain(f"{description}...", "")
+    task = _bars.add_task(description, total=total)
+    try:
+        for step in steps:
+            yield step
+            _bars.advance(task)
+    finally:
+        _bars.remove_task(task)
+        if not _bars.tasks:
+            _bars.live.stop()
+
+
+def _literal(text: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text), style)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if value != value:
+        return "-"
+    return f"{value:.1e}" if 0 < abs(value) < 0.0005 else f"{value:,.3f}"

@@ -1,0 +1,38 @@
+"""One writer of a model file at a time."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from linkcast.errors import LinkcastError
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def locked(path: str | PathLike[str]) -> Iterator[None]:
+    """Holds off others who lock `path`, so that load, change and save happen as one step.
+
+    The lock is on a hidden file beside `path`, since saving replaces `path` itself. The system
+    releases it when its holder dies. A thread may take it again while it holds it.
+    """
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise LinkcastError(f"The folder of {path} doesn't exist. Check the path.")
+    lock = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            logger.warning("Waiting for another process to finish with %s.", path)
+            lock.acquire()
+    except OSError as error:
+        raise LinkcastError(f"Can't lock {path}: {error}. Its folder must be writable.") from error
+    try:
+        yield
+    finally:
+        lock.release()
