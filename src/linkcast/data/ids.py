@@ -1,0 +1,85 @@
+"""Which values are one id, and the hash that stands for it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linkcast.arrays import Ints
+from linkcast.errors import LinkcastError
+
+Labels = NDArray[Any]
+"""Ids as the user spells them."""
+
+Hashes = NDArray[np.uint64]
+
+_SPREADSHEET_INTEGER = re.compile(r"(0|-?[1-9][0-9]*)\.0+")
+_HASH_KEYS = ("linkcast sources", "linkcast targets")  # By kind. Saved models rely on them.
+
+
+def canonical_text(label: object) -> str:
+    """The text that all spellings of an id share: 17850, "17850" and "17850.0", but not "007"."""
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    text = str(label).strip()
+    whole = text.endswith("0") and _SPREADSHEET_INTEGER.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def canonical_texts(labels: Labels) -> Labels:
+    return np.array([canonical_text(label) for label in labels.tolist()], dtype=object)
+
+
+def hash_texts(texts: Labels, kind: int) -> Hashes:
+    try:
+        return pd.util.hash_array(texts, hash_key=_HASH_KEYS[kind], categorize=False)
+    except UnicodeError as error:
+        raise LinkcastError(f"An id is not valid text ({error}). Correct it.") from error
+
+
+@dataclass(frozen=True)
+class IdColumn:
+    """A column of ids, with each spelling held once: row i is `labels[codes[i]]`, or -1 if blank."""
+
+    codes: Ints
+    labels: Labels
+    texts: Labels
+
+    @classmethod
+    def of(cls, ids: Iterable[Any]) -> "IdColumn":
+        try:
+            codes, distinct = pd.factorize(_as_column(ids))
+        except (TypeError, NotImplementedError, UnicodeError) as error:
+            raise LinkcastError(f"Ids must be text or numbers ({error}).") from error
+        labels = np.asarray(distinct, dtype=object)
+        column = cls(codes.astype(np.int32), labels, canonical_texts(labels))
+        return column._keeping(column.texts != "")
+
+    def __getitem__(self, rows: Any) -> "IdColumn":
+        """These rows, without the spellings that only other rows use."""
+        codes = self.codes[rows]
+        used = np.zeros(len(self.labels) + 1, dtype=bool)
+        used[codes] = True
+        return IdColumn(codes, self.labels, self.texts)._keeping(used[:-1])
+
+    def spread(self, per_label: Ints) -> Ints:
+        """`[rows]`: the number of each row's label, and -1 for a blank."""
+        return np.append(per_label, -1).astype(np.int32)[self.codes]
+
+    def _keeping(self, keep: NDArray[np.bool_]) -> "IdColumn":
+        if keep.all():
+            return self
+        codes = self.spread(np.where(keep, np.cumsum(keep) - 1, -1))
+        return IdColumn(codes, self.labels[keep], self.texts[keep])
+
+
+def _as_column(ids: Iterable[Any]) -> Any:
+    if isinstance(ids, np.ndarray):
+        return ids.ravel()
+    if isinstance(ids, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        return ids
+    return np.fromiter([ids] if isinstance(ids, str) else ids, dtype=object)

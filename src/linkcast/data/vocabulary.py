@@ -1,0 +1,164 @@
+"""The numbering of nodes."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linkcast.arrays import Ints, State
+from linkcast.data.ids import Hashes, IdColumn, Labels, canonical_texts, hash_texts
+
+Role = Literal["src", "dst"]
+
+
+class Vocabulary:
+    """Ids numbered from 0, append-only. An id that it doesn't hold is node -1.
+
+    It starts in order of hash, which no order of rows can change and a binary search can use.
+    Ids that arrive later go on the end, and into a dict.
+    """
+
+    def __init__(self, labels: Labels, kinds: Ints, hashes: Hashes, bipartite: bool) -> None:
+        self.bipartite = bipartite
+        self._labels, self._kinds, self._hashes = labels, kinds.astype(np.int8), hashes
+        self._size = len(labels)
+        descents = np.flatnonzero(hashes[1:] < hashes[:-1])
+        self._sorted = int(descents[0]) + 1 if len(descents) else self._size
+        later = hashes[self._sorted :].tolist()
+        self._later = {key: node for node, key in enumerate(later, self._sorted)}
+        self._spelling = {
+            kind: type(labels[np.argmax(kinds == kind)]) for kind in (0, 1) if kind in kinds
+        }
+
+    @classmethod
+    def of(cls, columns: Sequence[tuple[IdColumn, Role]], bipartite: bool) -> "Vocabulary":
+        """The ids of these columns. Of several spellings of one id, the shortest is kept."""
+        kinds = [_kind(role, bipartite) for _, role in columns]
+        ids = [column for column, _ in columns]
+        labels = np.concatenate([column.labels for column in ids])
+        hashes = np.concatenate([hash_texts(c.texts, k) for c, k in zip(ids, kinds, strict=True)])
+        chosen = _first_of_each(hashes, labels)
+        kind_of = np.repeat(kinds, [len(column.labels) for column in ids])
+        return cls(labels[chosen], kind_of[chosen], hashes[chosen], bipartite)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def hashes(self) -> Hashes:
+        """`[nodes]`: stands for an id and its kind wherever the numbering must not matter."""
+        return self._hashes[: self._size]
+
+    @property
+    def kinds(self) -> NDArray[np.int8]:
+        """`[nodes]`: 1 for the destinations of a bipartite log, otherwise 0."""
+        return self._kinds[: self._size]
+
+    def labels(self, indices: Ints | slice) -> Labels:
+        """These nodes' ids, as they went in."""
+        return _narrowed(self._labels[: self._size][indices])
+
+    def lookup(self, ids: Iterable[Any] | IdColumn, role: Role) -> Ints:
+        """The node of each id; -1 for an unknown id, or one that only the other kind has."""
+        column = ids if isinstance(ids, IdColumn) else IdColumn.of(ids)
+        nodes = column.spread(self._find(hash_texts(column.texts, _kind(role, self.bipartite))))
+        return nodes.reshape(ids.shape) if isinstance(ids, np.ndarray) else nodes
+
+    def extend(self, ids: IdColumn, role: Role) -> Ints:
+        """The node of each id, after appending those that are new."""
+        kind = _kind(role, self.bipartite)
+        hashes = hash_texts(ids.texts, kind)
+        nodes = self._find(hashes)
+        if len(new := np.flatnonzero(nodes < 0)):
+            new = new[_first_of_each(hashes[new], ids.labels[new])]
+            self._append(self._respelled(ids.labels[new], ids.texts[new], kind), kind, hashes[new])
+            nodes = self._find(hashes)
+        return ids.spread(nodes)
+
+    def subset(self, nodes: Ints) -> "Vocabulary":
+        """A vocabulary in which `nodes[i]` is node i."""
+        labels, kinds, hashes = self._labels[nodes], self._kinds[nodes], self._hashes[nodes]
+        return Vocabulary(labels, kinds, hashes, self.bipartite)
+
+    def copy(self) -> "Vocabulary":
+        return self.subset(np.arange(self._size))
+
+    def to_state(self) -> State:
+        labels = self.labels(slice(None))
+        saved = [_as_json(label) for label in labels] if labels.dtype == object else labels
+        return {"labels": saved, "kinds": self.kinds, "bipartite": self.bipartite}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Vocabulary":
+        labels, kinds = np.array(state["labels"], dtype=object), np.asarray(state["kinds"])
+        texts, hashes = canonical_texts(labels), np.zeros(len(labels), dtype=np.uint64)
+        for kind in (0, 1):
+            hashes[kinds == kind] = hash_texts(texts[kinds == kind], kind)
+        return cls(labels, kinds, hashes, state["bipartite"])
+
+    def _find(self, hashes: Hashes) -> Ints:
+        nodes = np.full(len(hashes), -1, dtype=np.int32)
+        if self._sorted:
+            place = np.searchsorted(self._hashes[: self._sorted - 1], hashes)
+            nodes = np.where(self._hashes[place] == hashes, place, -1).astype(np.int32)
+        if self._later:
+            missed = np.flatnonzero(nodes < 0)
+            nodes[missed] = [self._later.get(key, -1) for key in hashes[missed].tolist()]
+        return nodes
+
+    def _respelled(self, labels: Labels, texts: Labels, kind: int) -> Labels:
+        """New ids in the type of the old ones, so that a result's column holds one type."""
+        spelling = self._spelling.setdefault(kind, type(labels[0]))
+        respelled = [_spelled_as(spelling, *id_) for id_ in zip(labels, texts, strict=True)]
+        return np.fromiter(respelled, dtype=object)
+
+    def _append(self, labels: Labels, kind: int, hashes: Hashes) -> None:
+        start, end = self._size, self._size + len(labels)
+        if end > len(self._labels):
+            self._labels, self._kinds, self._hashes = (
+                np.concatenate([held[:start], np.zeros(end, dtype=held.dtype)])
+                for held in (self._labels, self._kinds, self._hashes)
+            )
+        self._labels[start:end], self._hashes[start:end] = labels, hashes
+        self._kinds[start:end] = kind
+        self._later.update(zip(hashes.tolist(), range(start, end), strict=True))
+        self._size = end
+
+
+def _kind(role: Role, bipartite: bool) -> int:
+    return int(bipartite and role == "dst")
+
+
+def _first_of_each(hashes: Hashes, labels: Labels) -> Ints:
+    """The position of each distinct hash's shortest spelling, in order of hash."""
+    lengths = np.fromiter(map(len, map(str, labels)), dtype=np.int32, count=len(labels))
+    by_length = np.argsort(lengths, kind="stable")
+    return by_length[np.unique(hashes[by_length], return_index=True)[1]]
+
+
+def _narrowed(labels: Labels) -> Labels:
+    """An array of numbers if that is all these labels are."""
+    dtype = {"integer": np.int64, "floating": np.float64}.get(
+        pd.api.types.infer_dtype(labels.ravel())
+    )
+    with suppress(OverflowError):
+        return labels.astype(dtype) if dtype else labels
+    return labels
+
+
+def _spelled_as(spelling: type, label: Any, text: str) -> Any:
+    if issubclass(spelling, str):
+        return label if isinstance(label, str) else text
+    with suppress(ValueError, OverflowError):
+        number = float(text) if issubclass(spelling, float) else int(text)
+        if issubclass(spelling, int | float | np.integer) and str(int(number)) == text:
+            return number
+    return label
+
+
+def _as_json(label: Any) -> Any:
+    label = label.item() if isinstance(label, np.number | np.bool_) else label
+    return label if isinstance(label, str | int | float) else str(label)
