@@ -1,0 +1,347 @@
+"""The class that users hold."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from linkcast.arrays import Bools, Floats, Ints
+from linkcast.data import Events, Role, adopt, as_events, read_ids, read_pairs
+from linkcast.errors import LinkcastError
+from linkcast.forecasting.fitted import Fitted
+from linkcast.forecasting.horizon import Ticks
+from linkcast.forecasting.lists import MAX_K, TopLists, overall_best
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.replay import Replay
+from linkcast.forecasting.settings import Settings, check_choice, check_whole
+from linkcast.history import History, facts, joined
+from linkcast.models import AUTO
+from linkcast.storage import read_state, write_state
+
+__all__ = ["Forecaster", "Ticks", "Update", "load"]
+
+log = logging.getLogger(__name__)
+_LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
+
+
+class Update(NamedTuple):
+    """What became of the rows of an `update`."""
+
+    added: int
+    skipped: int
+    late: int
+    new_ids: int
+
+
+class Forecaster:
+    """Learns from a log of links, and says which come next and how likely they are.
+
+    Wherever events are taken, a DataFrame or a path is taken too. `as_of` is where a window
+    opens: by default at the history's last time. docs/api.md describes every argument.
+    """
+
+    def __init__(
+        self,
+        model: str = AUTO,
+        *,
+        horizon: Any = None,
+        encoder: Any = None,
+        evidence: bool | None = None,
+        task: Literal["forecast", "missing"] = "forecast",
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        seed: int = 0,
+        device: str = "auto",
+        **options: Any,
+    ) -> None:
+        evidence = model == AUTO if evidence is None else bool(evidence)
+        self.settings = Settings(
+            model, horizon, encoder, evidence, task, epochs, batch_size, seed, device, options
+        )
+        self._name = _checked_name(self.settings)
+        self._fit: Fitted | None = None
+        self.last_update: Update | None = None
+        self.extras: dict[str, Any] = {}
+        """JSON values that are saved with the model."""
+
+    def fit(
+        self, events: Any, validation: Any = None, *, calibrate: bool = True, checkpoint: str | PathLike[str] | None = None
+    ) -> Self:  # fmt: skip
+        """Trains, stops early on `validation` or the tail of `events`, and calibrates.
+
+        With `calibrate=False` it only ranks. An interrupted fit resumes from its `checkpoint`.
+        """
+        events, train_end = as_events(events).compact(), None
+        if not len(events):
+            raise LinkcastError(
+                "The log has no events. Check the file, its columns and any filter."
+            )
+        if validation is not None:
+            events, train_end = _with_validation(events, validation), int(events.time[-1])
+        self._fit = Fitted.fit(
+            self.settings, events, train_end, calibrate, Path(checkpoint) if checkpoint else None
+        )
+        self.last_update, self.extras = None, {}
+        for note in self.notes:
+            log.info(note)
+        return self
+
+    def update(self, events: Any, overlap: Literal["skip", "append"] = "skip") -> Self:
+        """Adds events without retraining. `skip` drops the copies of rows already held."""
+        check_choice("overlap", overlap, "skip", "append")
+        history, nodes = self.history, self.history.node_count
+        merged = history.merge(adopt(events, history.schema, history.vocabulary), overlap == "skip")
+        self.last_update = Update(*merged, history.node_count - nodes)
+        log.info(
+            "Added %d events, skipped %d copies; %d came late, %d ids are new.", *self.last_update
+        )
+        return self
+
+    def forecast(
+        self,
+        sources: Any = None,
+        k: int = 10,
+        *,
+        destinations: Any = None,
+        per: Role = "src",
+        new_only: bool = False,
+        as_of: Any = None,
+    ) -> pd.DataFrame:
+        """The `k` likeliest destinations of each source, or with `per="dst"` the reverse.
+
+        Columns: `src, dst, rank, probability, low, high, is_new`.
+        """
+        lists = self._lists(sources, k, destinations, per, new_only, as_of)
+        return pd.concat(lists.frames(), ignore_index=True)
+
+    def forecast_chunks(
+        self, sources: Any = None, k: int = 10, **options: Any
+    ) -> Iterator[pd.DataFrame]:
+        """`forecast`, in frames of bounded size."""
+        return self._lists(sources, k, **options).frames()
+
+    def candidates(self, sources: Any = None, k: int = 10, **options: Any) -> pd.DataFrame:
+        """The `src, dst` pairs that `forecast` chooses from."""
+        return self._lists(sources, k, **options).candidates()
+
+    def missing(self, k: int = 10) -> pd.DataFrame:
+        """The `k` likeliest unobserved links of the latest snapshot, in `forecast`'s columns."""
+        return overall_best(self._lists(None, k, task="missing"))
+
+    def score(self, pairs: Any, as_of: Any = None) -> pd.DataFrame:
+        """`src, dst, probability, low, high` for any pairs, in the order given."""
+        outlook, (frame, src, dst) = self._outlook(as_of), self._pairs(pairs)
+        probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
+        return frame.assign(probability=probability, low=low, high=high)
+
+    def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
+        """The model's own scores, before the window head."""
+        return replace(self._outlook(as_of), head=None).estimate(*self._pairs(pairs)[1:]).value
+
+    def expected_hits(self, pairs: Any, as_of: Any = None) -> tuple[float, float, float]:
+        """How many of these pairs will link in the window: the mean and a 90% interval."""
+        _, src, dst = self._pairs(pairs)
+        return self._outlook(as_of).expected(src, dst, np.ones(len(src)))
+
+    def expected_links(self, as_of: Any = None) -> tuple[float, float, float]:
+        """The same, over all pairs of known nodes."""
+        return self._outlook(as_of).expected_in_all()
+
+    def facts(self, pairs: Any) -> pd.DataFrame:
+        """How often each pair has linked (`count`), and when it last did (`last`)."""
+        known = facts(self._outlook(None).queries(*self._pairs(pairs)[1:]))
+        last = pd.Series(self.history.schema.clock.values(self.history.time[known.last_event]))
+        return pd.DataFrame({"count": known.count, "last": last.where(known.count > 0)})
+
+    def embeddings(self, as_of: Any = None) -> pd.DataFrame:
+        """Each node's `id` and `kind`, and its embedding's `mean_i` and `std_i`."""
+        history, time = self.history, self._outlook(as_of).time
+        nodes = history.known_before(time)
+        kinds = np.array(["src", "dst"] if history.schema.bipartite else ["node"])
+        who = pd.DataFrame(
+            {"id": history.vocabulary.labels(nodes), "kind": kinds[history.vocabulary.kinds[nodes]]}
+        )
+        mean, std = map(pd.DataFrame, self._fitted.model.embed(history, nodes, time))
+        return pd.concat([who, mean.add_prefix("mean_"), std.add_prefix("std_")], axis=1)
+
+    def replay(self, events: Any, candidates: Any) -> Floats | list[Floats]:
+        """How well each of `candidates[i]` fits as the destination of row `i` of `events`."""
+        return Replay(self.history, self._fitted.model).in_ids(events, candidates)
+
+    def replay_indexed(
+        self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """`replay` in chunks of `rows`, with candidates as nodes of `events.vocabulary`."""
+        return Replay(self.history, self._fitted.model).in_indices(events, candidates, rows)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """One file with all that is needed to go on, the history included."""
+        write_state(Path(path), {**self._fitted.to_state(), "extras": self.extras})
+
+    def report(self, path: str | PathLike[str], forecast: pd.DataFrame | None = None) -> None:
+        """Writes one self-contained HTML page on whether to trust the forecast."""
+        from linkcast.report import write_report  # The report evaluates Forecasters.
+
+        write_report(self, Path(path), forecast)
+
+    def clone(self, **changes: Any) -> "Forecaster":
+        """An unfitted Forecaster with these settings, but for `changes`."""
+        settings = vars(self.settings).copy()
+        return Forecaster(**settings.pop("options") | settings | changes)
+
+    def window(self, as_of: Any = None) -> tuple[int, int]:
+        """The `(start, end]` that answers refer to, in ticks of the history's clock."""
+        return self._fitted.window(self._instant(as_of))
+
+    @property
+    def label(self) -> str:
+        """The model's name in results. It shows where evidence is not at its default."""
+        if self.settings.evidence == (self.settings.model == AUTO) or "evidence" in self._name:
+            return self._name
+        return (
+            f"{self._name}+evidence" if self.settings.evidence else f"{self._name} without evidence"
+        )
+
+    @property
+    def history(self) -> History:
+        return self._fitted.history
+
+    @property
+    def horizon(self) -> int:
+        """In ticks."""
+        return self._fitted.plan.horizon
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self._fitted.model.notes
+
+    @property
+    def training_log(self) -> pd.DataFrame:
+        """A row for each epoch. A rule has none."""
+        return pd.DataFrame(self._fitted.log or {name: [] for name in _LOG_COLUMNS})
+
+    def __repr__(self) -> str:
+        if self._fit is None:
+            return f"Forecaster({self.label}, not fitted)"
+        history = self.history
+        return f"Forecaster({self.label}, {len(history):,} events, {history.node_count:,} nodes, {self._window_text(None)})"
+
+    @property
+    def _fitted(self) -> Fitted:
+        if self._fit is None:
+            raise LinkcastError(
+                "This Forecaster isn't fitted. Call fit(events), or load a saved one."
+            )
+        return self._fit
+
+    def _instant(self, as_of: Any) -> int | None:
+        if as_of is None or isinstance(as_of, Ticks):
+            return as_of
+        return self.history.schema.clock.instant(as_of)
+
+    def _window_text(self, as_of: Any) -> str:
+        return "window ({}, {}]".format(
+            *map(self.history.schema.clock.format_instant, self.window(as_of))
+        )
+
+    def _outlook(self, as_of: Any) -> Outlook:
+        log.info("Looking at the %s.", self._window_text(as_of))
+        return self._fitted.outlook(self._instant(as_of))
+
+    def _lists(
+        self, sources: Any, k: int, destinations: Any = None, per: Role = "src",
+        new_only: bool = False, as_of: Any = None, task: str = "forecast",
+    ) -> TopLists:  # fmt: skip
+        check_choice("per", per, "src", "dst")
+        k, history, reverse = check_whole("k", k, 1, MAX_K), self.history, per == "dst"
+        if task != self.settings.task:
+            raise LinkcastError(
+                f"This model was fitted for task={self.settings.task!r}. Fit one with task={task!r}."
+            )
+        outlook = self._outlook(as_of)
+        anchors, choice = (destinations, sources) if reverse else (sources, destinations)
+        if anchors is None:
+            nodes = history.seen_as(per)
+            labels = history.vocabulary.labels(nodes)
+        else:
+            labels, nodes = self._distinct(anchors, per)
+        allowed = self._allowed(choice, "src" if reverse else "dst", outlook.time)
+        return TopLists(outlook, nodes, labels, allowed, k, new_only, reverse)
+
+    def _allowed(self, ids: Any, role: Role, time: int) -> Bools:
+        if ids is None:
+            return self.history.is_known_before(time, role)
+        nodes, allowed = self._distinct(ids, role)[1], np.zeros(self.history.node_count, bool)
+        allowed[nodes[nodes >= 0]] = True
+        return allowed
+
+    def _distinct(self, ids: Any, role: Role) -> tuple[np.ndarray, Ints]:
+        """Each id once, spelled as the history spells it, with its node."""
+        labels = pd.unique(np.asarray(read_ids(ids), dtype=object))
+        nodes = self._lookup(labels, role)
+        labels[nodes >= 0] = self.history.vocabulary.labels(nodes[nodes >= 0])
+        first = ~pd.Series(nodes).duplicated().to_numpy() | (nodes < 0)
+        return pd.Series(labels[first]).infer_objects().to_numpy(), nodes[first]
+
+    def _pairs(self, pairs: Any) -> tuple[pd.DataFrame, Ints, Ints]:
+        frame = read_pairs(pairs, self.history.schema)
+        return frame, self._lookup(frame["src"], "src"), self._lookup(frame["dst"], "dst")
+
+    def _lookup(self, ids: Any, role: Role) -> Ints:
+        nodes = self.history.vocabulary.lookup(ids, role)
+        if unknown := np.count_nonzero(nodes < 0):
+            share, end = unknown / len(nodes), "source" if role == "src" else "destination"
+            log.warning(
+                f"{unknown:,} of {len(nodes):,} {end} ids ({share:.0%}) are unknown to the model."
+            )
+        return nodes
+
+
+def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
+    """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
+    state = read_state(Path(path))
+    try:
+        settings = Settings.from_state(state["settings"], encoder, device)
+        forecaster = Forecaster(
+            **{k: v for k, v in vars(settings).items() if k != "options"}, **settings.options
+        )
+        forecaster._fit, forecaster.extras = (
+            Fitted.from_state(state, settings),
+            dict(state["extras"]),
+        )
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise LinkcastError(
+            f"{path} is damaged ({error}). Restore it from a copy, or fit again."
+        ) from error
+    return forecaster
+
+
+def _checked_name(settings: Settings) -> str:
+    """Building a model checks its options. Those of `auto` need only suit one kind of data."""
+    if settings.model != AUTO:
+        return settings.build(on_snapshots=False).label
+    with suppress(LinkcastError):
+        settings.build(on_snapshots=True)
+        return AUTO
+    settings.build(on_snapshots=False)
+    return AUTO
+
+
+def _with_validation(events: Events, validation: Any) -> Events:
+    later = adopt(validation, events.schema, events.vocabulary)
+    if len(later) and later.time[0] < events.time[-1]:
+        raise LinkcastError("validation must follow events in time. Split the log at one time.")
+    return replace(joined(events, later), nodes=events.nodes.merged(later.nodes)).compact()

@@ -1,0 +1,1 @@
+"""From a model's scores to forecasts: candidates, probabilities and their uncertainty."""

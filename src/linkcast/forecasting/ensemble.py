@@ -1,0 +1,150 @@
+"""A few small networks from evidence to log-odds, on top of a plain logistic regression.
+
+Each member holds out its own part of the sources and stops early on it. On a short history the
+networks learn little or nothing, and the regression is what remains.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, silu
+
+from linkcast.arrays import Floats, State
+from linkcast.forecasting.examples import Rows
+from linkcast.forecasting.logistic import fit_logistic, fit_shift
+from linkcast.training import Loss, Schedule, train
+
+_MEMBERS = 4
+_WIDTHS = (48, 24, 1)
+_EPOCHS = 6
+_STEPS_PER_EPOCH = 200
+_REGRESSION_ROWS = 60_000
+_ROW_MULTIPLE = 64
+
+
+class Ensemble(nn.Module):
+    center: Tensor
+    spread: Tensor
+    slopes: Tensor
+    intercept: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        for name in ("center", "spread", "slopes"):
+            self.register_buffer(name, torch.zeros(features))
+        self.register_buffer("intercept", torch.zeros(()))
+        shapes = list(itertools.pairwise((features, *_WIDTHS)))
+        self.weights = nn.ParameterList(torch.randn(_MEMBERS, i, o) / i**0.5 for i, o in shapes)
+        self.biases = nn.ParameterList(torch.zeros(_MEMBERS, 1, o) for _, o in shapes)
+        nn.init.zeros_(self.weights[-1])
+
+    @classmethod
+    def fit(
+        cls, windows: Sequence[Rows], names: Sequence[str], prior: Mapping[str, float], device: torch.device
+    ) -> Self:  # fmt: skip
+        """`prior` names the regression's features, with the slopes to expect before any data."""
+        rows, ensemble = Rows.joined(windows), cls(len(names))
+        ensemble._regress(rows, [names.index(name) for name in prior], np.array([*prior.values()]))
+        ensemble.to(device)
+        # With each window's own level taken out, the networks gain nothing from telling windows
+        # apart by the age of the log. Forecasting the level is the drift model's job.
+        levels = [np.full(len(window.labels), ensemble.shift(window)[0]) for window in windows]
+        if len(rows.labels):
+            learner = _Learner(ensemble, rows, np.concatenate(levels), device)
+            schedule = Schedule(_EPOCHS, 4e-3, patience=2, weight_decay=0.1, rate_decay=0.6)
+            train(learner, schedule, "Learning probabilities")
+        return ensemble.eval()
+
+    def forward(self, features: Tensor) -> Tensor:
+        """`[members, rows]` from `[rows, features]`."""
+        features = (features - self.center) / self.spread
+        hidden = features.expand(_MEMBERS, -1, -1)
+        for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            hidden = torch.baddbmm(bias, silu(hidden) if layer else hidden, weight)
+        return hidden.squeeze(-1) + features @ self.slopes + self.intercept
+
+    @torch.no_grad()
+    def logits(self, features: Floats) -> Floats:
+        # Matrix kernels round ragged last rows differently, and a batch mustn't change an answer.
+        padded = np.pad(features, ((0, -len(features) % _ROW_MULTIPLE), (0, 0)))
+        blocks = torch.from_numpy(padded).to(self.center.device).split(4096)
+        return (
+            torch.cat([self(block) for block in blocks], 1)[:, : len(features)]
+            .cpu()
+            .double()
+            .numpy()
+        )
+
+    def shift(self, rows: Rows) -> tuple[float, float]:
+        return fit_shift(self.logits(rows.features).mean(axis=0) + _offset(rows), rows.labels)
+
+    def sensitivity(self, column: int) -> float:
+        """The regression's change of log-odds for a unit of one feature."""
+        return float(self.slopes[column] / self.spread[column])
+
+    def to_state(self) -> State:
+        return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+
+    @classmethod
+    def from_state(cls, state: State, device: torch.device) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            ensemble = cls(len(state["center"]))
+        ensemble.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        return ensemble.to(device).eval()
+
+    def _regress(self, rows: Rows, columns: list[int], prior: Floats) -> None:
+        sample = rows.where(
+            np.arange(0, len(rows.labels), len(rows.labels) // _REGRESSION_ROWS + 1)
+        )
+        features = sample.features if len(sample.labels) else np.zeros((1, len(self.center)))
+        center, spread = features.mean(axis=0), features.std(axis=0) + 0.1
+        design = np.column_stack(
+            [np.ones(len(sample.labels)), ((sample.features - center) / spread)[:, columns]]
+        )
+        mean, std = np.append(-2.0, prior), np.append(5.0, np.full(len(prior), 0.3))
+        fitted = torch.tensor(
+            fit_logistic(design, sample.labels, mean, std, _offset(sample))
+        ).float()
+        self.center, self.spread = torch.tensor(center).float(), torch.tensor(spread).float()
+        self.intercept, self.slopes[columns] = fitted[0], fitted[1:]
+
+
+def _offset(rows: Rows) -> Floats:
+    """Keeping one non-link in n multiplies a row's odds of being a link by n."""
+    return -np.log(rows.inclusion)
+
+
+class _Learner:
+    metric = "held_out_log_likelihood"
+
+    def __init__(
+        self, ensemble: Ensemble, rows: Rows, levels: Floats, device: torch.device
+    ) -> None:
+        self.network: nn.Module = ensemble
+        held_out = rows.src % np.uint64(_MEMBERS) == np.arange(_MEMBERS, dtype=np.uint64)[:, None]
+        self._features, self._labels, self._offset, self._held_out = (
+            torch.as_tensor(column, dtype=torch.float32, device=device)
+            for column in (rows.features, rows.labels, _offset(rows) + levels, held_out)
+        )
+
+    def batches(self, epoch: int) -> Iterator[Tensor]:
+        count = len(self._labels)
+        size = min(max(count // _STEPS_PER_EPOCH, 256), 1024)
+        return iter(torch.randperm(count).to(self._labels.device).split(size))
+
+    def loss(self, batch: Tensor) -> Loss:
+        nll = (self._losses(batch) * (1 - self._held_out[:, batch])).mean()
+        return Loss(nll, torch.zeros_like(nll), len(batch))
+
+    def validate(self) -> float:
+        batches = torch.arange(len(self._labels), device=self._labels.device).split(4096)
+        return -float(sum((self._losses(rows) * self._held_out[:, rows]).sum() for rows in batches))
+
+    def _losses(self, rows: Tensor) -> Tensor:
+        logits = self.network(self._features[rows]) + self._offset[rows]
+        labels = self._labels[rows].expand_as(logits)
+        return binary_cross_entropy_with_logits(logits, labels, reduction="none")

@@ -1,0 +1,149 @@
+"""A fit's result: a history, a model and a window head, and how they are made and saved."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from linkcast.arrays import State
+from linkcast.data import Events
+from linkcast.errors import LinkcastError
+from linkcast.forecasting.head import Grid, WindowHead
+from linkcast.forecasting.horizon import (
+    check_long_enough,
+    choose_horizon,
+    cut_off_stride,
+    is_snapshots,
+)
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.past import Past, PastWithGaps, is_hidden
+from linkcast.forecasting.settings import Settings
+from linkcast.history import History, Scales
+from linkcast.models import Model, Plan
+from linkcast.training import Epoch, resolve_device, seeded
+
+_TRAINING_SHARE = 0.85
+
+
+@dataclass(frozen=True)
+class Fitted:
+    settings: Settings
+    plan: Plan
+    on_snapshots: bool
+    history: History
+    model: Model
+    head: WindowHead | None
+    log: list[Epoch]
+
+    @classmethod
+    def fit(
+        cls, settings: Settings, events: Events, train_end: int | None, calibrate: bool, checkpoint: Path | None
+    ) -> Self:  # fmt: skip
+        """Trains on events up to `train_end`, stops early on the rest, and calibrates."""
+        horizon, device = choose_horizon(events, settings.horizon), resolve_device(settings.device)
+        on_snapshots = is_snapshots(events, horizon)
+        model, origin = settings.build(on_snapshots), int(events.time[-1])
+        if train_end is None:
+            train_end = int(events.time[int(_TRAINING_SHARE * (len(events) - 1))])
+        if calibrate and settings.task == "forecast":
+            check_long_enough(events, horizon)
+            train_end = min(train_end, origin - horizon)
+        plan, history = Plan(train_end, horizon, origin, checkpoint), History(events)
+        past = Past(history, model, horizon)
+        if calibrate and settings.task == "missing":
+            past = _with_gaps(past, plan, settings.seed)
+        with seeded(settings.seed, device):
+            log, head = model.fit(past.history, plan), None
+            if calibrate:
+                head = WindowHead.fit(
+                    past, _grid(past, plan), settings.evidence, settings.seed, device
+                )
+            # A benchmark's validation period must stay untrained on; held-out links need not.
+            if calibrate or settings.task == "missing":
+                model.refit(history, plan)
+        return cls(
+            settings, replace(plan, checkpoint=None), on_snapshots, history, model, head, log
+        )
+
+    def window(self, as_of: int | None) -> tuple[int, int]:
+        """`(start, end]` in ticks. Under `task="missing"` it is the latest snapshot."""
+        last, horizon, clock = (
+            int(self.history.time[-1]),
+            self.plan.horizon,
+            self.history.schema.clock,
+        )
+        if self.settings.task == "missing":
+            if as_of is not None:
+                raise LinkcastError("task='missing' is about the latest snapshot. Leave out as_of.")
+            end = last + (self.plan.origin - last) % horizon
+            return end - horizon, end
+        if as_of is not None and as_of < last:
+            raise LinkcastError(
+                f"as_of {clock.format_instant(as_of)} is before the history's end, "
+                f"{clock.format_instant(last)}, so the model has already seen that window. "
+                "Give a later as_of, or look back with evaluate."
+            )
+        start = last if as_of is None else as_of
+        return start, start + horizon
+
+    def outlook(self, as_of: int | None) -> Outlook:
+        start, end = self.window(as_of)
+        kind, seen = (PastWithGaps, end) if self.settings.task == "missing" else (Past, start)
+        return Outlook(kind(self.history, self.model, self.plan.horizon), self.head, seen + 1)
+
+    def to_state(self) -> State:
+        return {
+            "settings": self.settings.to_state(self.plan.horizon),
+            "plan": [self.plan.train_end, self.plan.horizon, self.plan.origin],
+            "on_snapshots": self.on_snapshots,
+            "events": self.history.events.to_state(),
+            "scales": list(self.history.index.scales),
+            "model": self.model.to_state(),
+            "head": self.head and self.head.to_state(),
+            "log": {
+                name: np.array([row[name] for row in self.log]) for name in next(iter(self.log), {})
+            },
+        }
+
+    @classmethod
+    def from_state(cls, state: State, settings: Settings) -> Self:
+        plan, device = Plan(*state["plan"]), resolve_device(settings.device)
+        history = History(
+            _checked(Events.from_state(state["events"])), Scales.from_state(state["scales"])
+        )
+        model = settings.build(state["on_snapshots"])
+        with seeded(settings.seed, device):
+            model.restore(state["model"], history, plan)
+        head = state["head"] and WindowHead.from_state(state["head"], device)
+        columns = [column.tolist() for column in state["log"].values()]
+        log = [dict(zip(state["log"], row, strict=True)) for row in zip(*columns, strict=True)]
+        return cls(settings, plan, state["on_snapshots"], history, model, head, log)
+
+
+def _with_gaps(past: Past, plan: Plan, seed: int) -> PastWithGaps:
+    events = past.history.events
+    hidden = is_hidden(events, plan, seed)
+    if hidden.all():
+        raise LinkcastError("The log has too few links to tell which are missing. Add more events.")
+    history = History(events[~hidden], past.history.index.scales)
+    return PastWithGaps(history, past.model, past.horizon, events[hidden])
+
+
+def _grid(past: Past, plan: Plan) -> Grid:
+    """The cut-offs to calibrate on: late enough to have a history, and unseen by the weights."""
+    first, last = int(past.history.time[0]), past.latest_cut()
+    if last is None:
+        return Grid.between(first, plan.origin, plan.horizon)
+    first += min(plan.horizon, (last - first) // 2)
+    if past.model.unseen_after is not None:
+        first = max(first, past.model.unseen_after)
+    return Grid.between(first, last, cut_off_stride(past.history.events, plan.horizon))
+
+
+def _checked(events: Events) -> Events:
+    """Kernels don't check bounds, so a file's node numbers are checked before they reach one."""
+    nodes = np.concatenate([events.src, events.dst, events.nodes.node])
+    if nodes.min() < 0 or nodes.max() >= len(events.vocabulary) or (np.diff(events.time) < 0).any():
+        raise ValueError("the history is inconsistent")
+    return events

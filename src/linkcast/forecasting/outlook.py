@@ -1,0 +1,177 @@
+"""Answers about one window, in node indices: probabilities, top k and expected counts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import nbdtrik
+
+from linkcast.arrays import Bools, Floats, Ints
+from linkcast.errors import LinkcastError
+from linkcast.forecasting.drift import Drift
+from linkcast.forecasting.examples import Window
+from linkcast.forecasting.head import WindowHead
+from linkcast.forecasting.odds import LEVELS, Logits
+from linkcast.forecasting.past import Past
+from linkcast.forecasting.retrieval import Retrieval
+from linkcast.forecasting.spread import Z90, ignorance, interval
+from linkcast.history import Queries, facts
+
+PAIRS_PER_CHUNK = 1 << 16
+_TINY = 1e-12
+_NUDGE = 1e-3
+_SAMPLED_SOURCES, _SAMPLED_PAIRS = 4000, 100_000
+
+
+class Estimate(NamedTuple):
+    value: Floats
+    """The probability, or without a head the model's score."""
+    variance: Floats
+    """Of the log-odds."""
+
+
+class Ranked(NamedTuple):
+    row: Ints
+    """The position of each pair's anchor."""
+    src: Ints
+    dst: Ints
+    rank: Ints
+    estimate: Estimate
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The view from `time`: the history strictly before it, and the window that opens with it."""
+
+    past: Past
+    head: WindowHead | None
+    time: int
+
+    def queries(self, src: Ints, dst: Ints) -> Queries:
+        return Queries.of_pairs(self.past.history, src, self.time, dst)
+
+    def estimate(self, src: Ints, dst: Ints) -> Estimate:
+        """An undirected pair gets the mean over its two orientations."""
+        one_way = self._one_way(src, dst)
+        if not self.past.history.symmetric:
+            return one_way
+        return Estimate(*np.mean([one_way, self._one_way(dst, src)], axis=0))
+
+    def with_bounds(
+        self, src: Ints, dst: Ints, estimate: Estimate
+    ) -> tuple[Floats, Floats, Floats]:
+        """`probability, low, high`; NaN without a head."""
+        if self.head is None:
+            return (np.full(len(src), np.nan),) * 3
+        ends = [(src, dst), (dst, src)] if self.past.history.symmetric else [(src, dst)]
+        unknowns = np.mean([ignorance(facts(self.queries(*pair))) for pair in ends], axis=0)
+        drift = self._drift.variance(np.array([0.5, 0.5, 0.5]))
+        variance = (unknowns * self.head.spread).sum(axis=1)
+        low, high = interval(estimate.value, variance, estimate.variance + drift)
+        settled = self.past.is_settled(self.queries(src, dst))
+        return (
+            np.where(settled, 1.0, estimate.value),
+            np.where(settled, 1.0, np.maximum(low, estimate.value * _TINY)),
+            np.where(settled, 1.0, high),
+        )
+
+    def top(self, retrieval: Retrieval, anchors: Ints, k: int) -> Ranked:
+        """The best `k` of each anchor, anchor by anchor."""
+        row, found = retrieval.pairs(anchors, at_least=k)
+        src, dst = retrieval.oriented(anchors[row], found)
+        kept = np.flatnonzero(~self.past.is_settled(self.queries(src, dst)))
+        if self.past.history.symmetric and not retrieval.finds_all:
+            # The other orientation costs a walk for each candidate, so only finalists get it.
+            kept = kept[_best(row[kept], self._one_way(src[kept], dst[kept]).value, 3 * k)[0]]
+        estimate = self.estimate(src[kept], dst[kept])
+        best, rank = _best(row[kept], estimate.value, k)
+        kept = kept[best]
+        return Ranked(
+            row[kept], src[kept], dst[kept], rank, Estimate(*(part[best] for part in estimate))
+        )
+
+    def expected_in_all(self) -> tuple[float, float, float]:
+        """As `expected`, over all pairs of known nodes; estimated from a sample of them."""
+        window = Window(self.past, self.time - 1, self._head.seed)
+        sources = window.draw(window.sources, _SAMPLED_SOURCES)
+        src, dst, _, inclusion = window.sample(sources, _SAMPLED_PAIRS / len(sources))
+        weight = len(window.sources) / len(sources) / inclusion
+        return self.expected(src, dst, weight / (2 if self.past.history.symmetric else 1))
+
+    def expected(self, src: Ints, dst: Ints, weight: Floats) -> tuple[float, float, float]:
+        """The mean of the weighted count of links among these pairs, and its 90% interval.
+
+        The count varies by chance, by sources that turn out idle, and by the drift of the graph.
+        """
+        probability, levels = self.estimate(src, dst).value, self._drift.levels
+        mean = float(weight @ probability)
+        if not mean:
+            return 0.0, 0.0, 0.0
+        logits = Logits(*self._in_chunks(src, dst, len(Logits._fields), self._logits))
+        active = logits.active(levels).clip(_TINY)
+        chance = weight @ (probability * (1 - np.minimum(probability / active, 1)))
+        idle = np.bincount(src + 1, weight * probability * np.sqrt(1 / active - 1))
+        totals = [
+            weight @ logits.probability(levels + _NUDGE * step)
+            for step in (0, *np.eye(len(LEVELS)))
+        ]
+        sensitivity = np.log(np.array(totals[1:]) / totals[0]) / _NUDGE
+        drift = mean**2 * np.expm1(self._drift.variance(sensitivity))
+        low, high = _count_interval(mean, chance + idle @ idle + drift)
+        return mean, min(low, mean), max(min(high, float(weight.sum())), mean)
+
+    @cached_property
+    def _drift(self) -> Drift:
+        return self._head.drift(self.past)
+
+    @property
+    def _head(self) -> WindowHead:
+        if self.head is None:
+            raise LinkcastError("This model was fitted with calibrate=False. Fit it again without.")
+        return self.head
+
+    def _one_way(self, src: Ints, dst: Ints) -> Estimate:
+        return Estimate(*self._in_chunks(src, dst, 2, self._estimate))
+
+    def _estimate(self, queries: Queries) -> Estimate:
+        if self.head is None:
+            draws = self.past.model.score(queries)
+            return Estimate(draws.mean(axis=0), draws.var(axis=0))
+        levels, logits = self._drift.levels, self._logits(queries)
+        return Estimate(logits.probability(levels).clip(_TINY, 1 - _TINY), logits.variance)
+
+    def _logits(self, queries: Queries) -> Logits:
+        return self._head.odds.logits(queries, self.past.model.score(queries))
+
+    def _in_chunks(
+        self,
+        src: Ints,
+        dst: Ints,
+        width: int,
+        compute: Callable[[Queries], Sequence[Floats | Bools]],
+    ) -> Floats:
+        """`[width, pairs]`. Pairs of one source are put together, to share its walks."""
+        order, out, done = np.argsort(src, kind="stable"), np.empty((width, len(src))), 0
+        for chunk in self.queries(src[order], dst[order]).chunks(PAIRS_PER_CHUNK):
+            out[:, order[done : done + len(chunk.dst)]] = compute(chunk)
+            done += len(chunk.dst)
+        return out
+
+
+def _best(row: Ints, value: Floats, k: int) -> tuple[Ints, Ints]:
+    """The positions of each row's `k` highest values, and their ranks. Ties keep their order."""
+    order = np.lexsort((-value, row))
+    rank = np.arange(1, len(row) + 1) - np.searchsorted(row[order], row[order])
+    return order[rank <= k], rank[rank <= k]
+
+
+def _count_interval(mean: float, variance: float) -> tuple[float, float]:
+    if variance <= mean:
+        reach = Z90 * variance**0.5
+        return max(round(mean - reach), 0), round(mean + reach)
+    low, high = np.ceil(
+        nbdtrik([0.05, 0.95], mean**2 / (variance - mean), mean / variance) - _NUDGE
+    )
+    return abs(float(low)), abs(float(high))

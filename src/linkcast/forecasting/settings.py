@@ -1,0 +1,81 @@
+"""What a user asks of a Forecaster, checked before any data is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from linkcast.arrays import State
+from linkcast.errors import LinkcastError
+from linkcast.forecasting.horizon import Ticks
+from linkcast.models import AUTO, Model, Setup, build_model
+from linkcast.training import resolve_device
+
+_OWN_ENCODER = "<the user's own>"
+
+
+def check_whole(name: str, value: Any, lowest: int, highest: int) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not lowest <= int(value) <= highest
+    ):
+        raise LinkcastError(
+            f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}."
+        )
+    return int(value)
+
+
+def check_choice(name: str, value: Any, *choices: str) -> None:
+    if value not in choices:
+        raise LinkcastError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = AUTO
+    horizon: Any = None
+    encoder: Any = None
+    evidence: bool = True
+    task: Literal["forecast", "missing"] = "forecast"
+    epochs: int | None = None
+    batch_size: int | None = None
+    seed: int = 0
+    device: str = "auto"
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("task", self.task, "forecast", "missing")
+        check_whole("seed", self.seed, 0, 2**32 - 1)
+        for name in ("epochs", "batch_size"):
+            if getattr(self, name) is not None:
+                check_whole(name, getattr(self, name), 1, 10**9)
+
+    def build(self, on_snapshots: bool) -> Model:
+        training = (self.epochs, self.batch_size, int(self.seed), resolve_device(self.device))
+        setup = Setup(self.evidence, self.encoder, self.task, *training, self.options)
+        return build_model(self.model, setup, on_snapshots)
+
+    def to_state(self, horizon: int) -> State:
+        """The horizon is saved as the fit understood it, and the device not at all."""
+        named = self.encoder is None or isinstance(self.encoder, str)
+        saved = replace(self, horizon=horizon, encoder=self.encoder if named else _OWN_ENCODER)
+        state = {name: _plain(value) for name, value in vars(saved).items() if name != "device"}
+        return state | {"options": {name: _plain(value) for name, value in self.options.items()}}
+
+    @classmethod
+    def from_state(cls, state: State, encoder: Any, device: str) -> Self:
+        if (state["encoder"] == _OWN_ENCODER) != (encoder is not None):
+            raise LinkcastError(
+                "This model was fitted with your own encoder. Pass it again: load(path, encoder=...)."
+                if encoder is None
+                else "This model has a built-in encoder, or none. Load it without encoder=."
+            )
+        given = {"horizon": Ticks(state["horizon"]), "device": device}
+        return cls(**state | given | ({} if encoder is None else {"encoder": encoder}))
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,28 @@
+"""The past as an index: neighbours and evidence strictly before any time."""
+
+from linkcast.history.evidence import NODE_EVIDENCE, PAIR_EVIDENCE, node_evidence
+from linkcast.history.facts import Facts, facts, katz
+from linkcast.history.history import History, Merged, joined
+from linkcast.history.neighbors import Neighbors, recent_neighbors, sampled_neighbors
+from linkcast.history.queries import Queries
+from linkcast.history.scales import Scales
+from linkcast.history.shortlist import popular, shortlist
+
+__all__ = [
+    "NODE_EVIDENCE",
+    "PAIR_EVIDENCE",
+    "Facts",
+    "History",
+    "Merged",
+    "Neighbors",
+    "Queries",
+    "Scales",
+    "facts",
+    "joined",
+    "katz",
+    "node_evidence",
+    "popular",
+    "recent_neighbors",
+    "sampled_neighbors",
+    "shortlist",
+]

@@ -1,0 +1,63 @@
+"""How kernels are compiled, and how they are spread over the cores."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+
+from linkcast.arrays import Ints
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_SLICES_PER_THREAD = 4
+
+
+def kernel(function: Function) -> Function:
+    """Compiles a function that allocates nothing.
+
+    Without the runtime (`_nrt`), handing the index's arrays to a helper costs no atomic
+    reference counts, which would otherwise outweigh the work.
+    """
+    return cast(Function, numba.njit(function, **_OPTIONS))
+
+
+def view_kernel(function: Function) -> Function:
+    """A helper that returns part of an array, which without the runtime only inlined code can."""
+    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
+def in_parallel(work: Callable[[slice], None], count: int, grain: int = 32) -> None:
+    """Calls `work` on slices that cover `range(count)`, on as many threads as numba may use.
+
+    `grain` is the fewest rows that are worth a thread.
+    """
+    threads = min(numba.config.NUMBA_NUM_THREADS, count // grain)  # type: ignore[attr-defined]
+    if threads < 2:
+        return work(slice(0, count))
+    edges = np.linspace(0, count, threads * _SLICES_PER_THREAD + 1).astype(int)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, map(slice, edges[:-1], edges[1:])))
+    return None
+
+
+def as_nodes(nodes: Ints) -> Ints:
+    """One exact array type for node indices, so that each kernel is compiled once."""
+    return np.require(nodes, np.int32, "CW")
+
+
+def as_longs(values: Ints) -> Ints:
+    return np.require(values, np.int64, "CW")
+
+
+def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
+    """`array` with room for `rows` rows. It grows by half, so appending is O(1) amortised."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((rows + rows // 2, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    if fill:
+        larger[len(array) :] = fill
+    return larger

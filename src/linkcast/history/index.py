@@ -1,0 +1,107 @@
+"""The past as arcs, listed by source, by destination and by pair: what the kernels read."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linkcast.arrays import Floats, Ints
+from linkcast.data import Events
+from linkcast.history.compiled import as_longs, as_nodes, grown, kernel, view_kernel
+from linkcast.history.pairs import PairTable, find_pair
+from linkcast.history.scales import Scales
+from linkcast.history.timelines import SCALES, Timelines, arcs_before
+
+# The marks that a timeline sums, as columns of `Timelines.sums`. Day and week are points on a
+# circle, so each takes two.
+NOVEL, WEIGHT, DAY, WEEK = SCALES, SCALES + 1, SCALES + 2, SCALES + 4
+
+
+class Index(NamedTuple):
+    """An undirected event is two arcs, one each way. Arrays have spare room past `size`."""
+
+    size: int
+    arcs_per_event: int
+    scales: Scales
+    src: Ints
+    dst: Ints
+    time: Ints
+    pairs: PairTable
+    by_src: Timelines
+    by_dst: Timelines
+    by_pair: Timelines
+
+    @classmethod
+    def empty(cls, scales: Scales, symmetric: bool) -> Self:
+        marks = 6 if scales.day else 2
+        nodes = np.zeros(0, np.int32)
+        return cls(
+            0,
+            2 if symmetric else 1,
+            scales,
+            nodes,
+            nodes,
+            np.zeros(0, np.int64),
+            PairTable.empty(),
+            *(Timelines.empty(marks) for _ in range(3)),
+        )
+
+    def appended(self, events: Events) -> Self:
+        """With `events` after the last one. Shares memory with this index, which it outdates."""
+        ends = np.stack([events.src, events.dst], axis=1)
+        src = as_nodes(ends[:, : self.arcs_per_event].ravel())
+        dst = as_nodes(ends[:, ::-1][:, : self.arcs_per_event].ravel())
+        size = self.size + len(src)
+        index = self._replace(
+            size=size,
+            src=grown(self.src, size),
+            dst=grown(self.dst, size),
+            time=grown(self.time, size),
+            pairs=self.pairs.with_room_for(len(src)),
+        )
+        new = slice(self.size, size)
+        index.src[new], index.dst[new] = src, dst
+        index.time[new] = events.time.repeat(self.arcs_per_event)
+        pair = index.pairs.number(src, dst)
+        arcs = (self.size, index.time, self._marks(events, pair), slowest_rate(self.scales))
+        return index._replace(
+            by_src=self.by_src.appended(src, *arcs),
+            by_dst=self.by_dst.appended(dst, *arcs),
+            by_pair=self.by_pair.appended(pair, *arcs),
+        )
+
+    def truncated(self, events: int) -> Self:
+        """With only the first `events` events."""
+        size = events * self.arcs_per_event
+        src, dst = self.src[size : self.size], self.dst[size : self.size]
+        self.by_src.drop_last(src)
+        self.by_dst.drop_last(dst)
+        self.by_pair.drop_last(self.pairs.number(src, dst))
+        return self._replace(size=size)
+
+    def limits(self, times: Ints) -> Ints:
+        """How many arcs come strictly before each time."""
+        return as_longs(np.searchsorted(self.time[: self.size], times))
+
+    def _marks(self, events: Events, pair: Ints) -> Floats:
+        marks = np.zeros((len(events), self.by_src.sums.shape[1] - SCALES), np.float32)
+        if events.features.shape[1]:
+            marks[:, WEIGHT - SCALES] = np.arcsinh(events.features[:, 0])
+        if self.scales.day:
+            for column, days in ((DAY - SCALES, 1), (WEEK - SCALES, 7)):
+                angle = 2 * np.pi * (events.time / (days * self.scales.day) % 1)
+                marks[:, column], marks[:, column + 1] = np.cos(angle), np.sin(angle)
+        marks = marks.repeat(self.arcs_per_event, axis=0)
+        distinct, first = np.unique(pair, return_index=True)
+        marks[first, NOVEL - SCALES] = self.by_pair.lengths(distinct) == 0
+        return marks
+
+
+@kernel
+def slowest_rate(scales: Scales) -> float:
+    """The slowest decay, per tick."""
+    return 2 / scales.span
+
+
+@view_kernel
+def pair_arcs(index: Index, src: int, dst: int, limit: int) -> Ints:
+    return arcs_before(index.by_pair, find_pair(index.pairs, src, dst), limit)

@@ -1,0 +1,42 @@
+"""The constants of an index that a fit takes from its data and then freezes."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linkcast.data import Events
+
+_FEW_TIMES = 60
+_SMALL_GRAPH = 20_000
+_FURTHEST_REACH = 4096
+
+
+class Scales(NamedTuple):
+    span: float
+    """The fitted history's length in ticks. The slowest decay has half of it as its time scale."""
+    day: float
+    """Ticks in a day, or 0 where time has no calendar."""
+    steps: int
+    """The length of the longest walk."""
+    beam: int
+    """How many nodes each step of a walk goes on from."""
+    fan: int
+    """How many of a node's latest partners a walk steps to."""
+
+    @classmethod
+    def of(cls, events: Events) -> Self:
+        span = float(max(events.time[-1] - events.time[0], 1))
+        day = float(events.schema.clock.day or 0)
+        # A few snapshots of a small graph pose few queries, and long walks are what tells.
+        few_queries = (
+            np.count_nonzero(np.diff(events.time)) < _FEW_TIMES
+            and len(events.vocabulary) < _SMALL_GRAPH
+        )
+        return cls(span, day, 6, 128, 64) if few_queries else cls(span, day, 3, 24, 24)
+
+    @classmethod
+    def from_state(cls, state: list[float]) -> Self:
+        span, day, *reach = state
+        if not (span > 0 and all(0 < limit <= _FURTHEST_REACH for limit in reach)):
+            raise ValueError("the scales are out of range")
+        return cls(float(span), float(day), *map(int, reach))

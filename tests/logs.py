@@ -1,0 +1,52 @@
+"""Small generated logs whose truth is known."""
+
+import numpy as np
+import pandas as pd
+
+START = pd.Timestamp("2024-01-01")
+
+
+def habit_log(seed=0, events=400, nodes=24, days=30, two_kinds=False):
+    """Each source has three favourite destinations. Times are whole hours, so some are equal."""
+    random = np.random.default_rng(seed)
+    src = random.integers(nodes, size=events)
+    favourite = (src * 5 + 1 + random.integers(3, size=events)) % nodes
+    dst = np.where(random.random(events) < 0.8, favourite, random.integers(nodes, size=events))
+    hours = np.sort(random.integers(days * 24, size=events))
+    return pd.DataFrame(
+        {
+            "src": [f"n{node}" for node in src],
+            "dst": [f"{'m' if two_kinds else 'n'}{node}" for node in dst],
+            "time": START + pd.to_timedelta(hours, "h"),
+        }
+    )
+
+
+def noise_log(seed=0, events=900, nodes=20, days=30):
+    random = np.random.default_rng(seed)
+    src, dst = random.integers(nodes, size=(2, events))
+    time = START + pd.to_timedelta(np.sort(random.integers(days * 8, size=events)) * 3, "h")
+    return pd.DataFrame(
+        {"src": [f"n{n}" for n in src], "dst": [f"m{n}" for n in dst], "time": time}
+    )
+
+
+def poisson_log(rates, days, seed=0, level=lambda day: 1.0):
+    """Pair (i, j) links `rates[i, j] * level(day)` times a day on average."""
+    random = np.random.default_rng(seed)
+    counts = np.stack([random.poisson(rates * level(day)) for day in range(days)])
+    day, src, dst = (axis.repeat(counts[counts > 0]) for axis in np.nonzero(counts))
+    seconds = day * 86400 + random.integers(86400, size=len(day))
+    log = pd.DataFrame(
+        {
+            "src": [f"u{n}" for n in src],
+            "dst": [f"i{n}" for n in dst],
+            "time": START + pd.to_timedelta(seconds, "s"),
+        }
+    )
+    return log.sort_values("time", ignore_index=True)
+
+
+def all_pairs(sources, destinations):
+    pairs = pd.MultiIndex.from_product([sources, destinations], names=["src", "dst"])
+    return pairs.to_frame(index=False)
