@@ -1,10 +1,11 @@
 """The one training loop: epochs of gradient steps, stopped early on validation."""
 
+import logging
 import math
 import time
-from collections.abc import Iterable
-from copy import deepcopy
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -13,6 +14,13 @@ from torch import Tensor, nn
 
 from linkcast.errors import LinkcastError
 from linkcast.progress import track
+from linkcast.training.checkpoint import Epoch, Run
+from linkcast.training.distributed import average, gather, world
+from linkcast.training.graphs import captured
+
+logger = logging.getLogger(__name__)
+
+DIVERGED = "Training diverged. Lower learning_rate, or rescale extreme features."
 
 
 class Loss(NamedTuple):
@@ -20,7 +28,7 @@ class Loss(NamedTuple):
 
     nll: Tensor
     kl: Tensor
-    events: int
+    events: int | Tensor
 
 
 class Learner(Protocol):
@@ -47,66 +55,125 @@ class Schedule:
     rate_decay: float = 1.0
     """The learning rate's factor from one epoch to the next."""
     validate_every: int = 1
+    largest_gradient: float | None = None
+    """A gradient with a larger norm is scaled down to it."""
+    fixed_shapes: bool = False
+    """Whether the learner's steps keep to the rules of `captured`, and can be a CUDA graph."""
+    sharded: bool = False
+    """Whether each process's batches are its own share of the data. If not, each trains alone."""
     checkpoint: Path | None = None
-
-
-Epoch = dict[str, float]
-"""A row of the training log."""
+    """Written after each validation. If it is there at the start, training goes on from it."""
+    identity: str = ""
+    """Stands for the data and the settings, so that another fit's checkpoint is refused."""
 
 
 def train(learner: Learner, schedule: Schedule, description: str = "Training") -> list[Epoch]:
     """Leaves the network in evaluation mode, with the weights that validated best."""
-    network = learner.network
-    optimizer = torch.optim.AdamW(
-        network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
-    )
-    log: list[Epoch] = []
-    best_metric, best_epoch, best_weights = -math.inf, 0, deepcopy(network.state_dict())
-    for epoch in track(range(1, schedule.epochs + 1), description, schedule.epochs):
-        optimizer.param_groups[0]["lr"] = schedule.learning_rate * schedule.rate_decay ** (epoch - 1)
-        started = time.perf_counter()
-        events, nll, kl = _run_epoch(learner, optimizer, epoch)
-        trained = time.perf_counter()
+    network, device = learner.network, next(learner.network.parameters()).device
+    shared = schedule.sharded and world()[1] > 1
+    graphed = schedule.fixed_shapes and device.type == "cuda" and not shared
+    run = _start(network, schedule, device, graphed)
+    step: Callable[..., Tensor] = partial(_step, learner, run.optimizer, schedule, shared)
+    step = captured(step, device) if graphed else step
+    epochs = range(0) if run.finished else range(len(run.log) + 1, schedule.epochs + 1)
+    for epoch in track(epochs, description, len(epochs)):
+        rate = schedule.learning_rate * schedule.rate_decay ** (epoch - 1)
+        run.optimizer.param_groups[0]["lr"].fill_(rate)
         due = epoch % schedule.validate_every == 0 or epoch == schedule.epochs
-        metric = _validate(learner) if due else math.nan
-        log.append(
-            {
-                "epoch": epoch,
-                "events": events,
-                "train_seconds": trained - started,
-                "validation_seconds": time.perf_counter() - trained,
-                "nll": nll,
-                "kl": kl,
-                learner.metric: metric,
-            }
-        )
-        if metric >= best_metric:
-            best_metric, best_epoch, best_weights = metric, epoch, deepcopy(network.state_dict())
-        elif due and epoch - best_epoch >= schedule.patience:
+        run.log.append(_run_epoch(learner, step, epoch, due, shared))
+        if due:
+            _review(run, run.log[-1][learner.metric], schedule)
+        if run.finished:
             break
-    network.load_state_dict(best_weights)
+    if run.best_epoch:
+        network.load_state_dict(run.best_weights)
     network.eval()
-    return log
+    return run.log
+
+
+def _start(network: nn.Module, schedule: Schedule, device: torch.device, graphed: bool) -> Run:
+    rate = torch.tensor(schedule.learning_rate, device=device)
+    optimizer = torch.optim.AdamW(
+        network.parameters(),
+        rate,
+        weight_decay=schedule.weight_decay,
+        fused=True,
+        capturable=graphed,
+    )
+    run = Run(network, optimizer, repr(replace(schedule, epochs=0, checkpoint=None)))
+    if schedule.checkpoint and _is_everywhere(schedule.checkpoint):
+        run.resume(schedule.checkpoint)
+        logger.info("Resuming from %s after epoch %d", schedule.checkpoint, len(run.log))
+    return run
+
+
+def _is_everywhere(checkpoint: Path) -> bool:
+    found = gather(checkpoint.exists())
+    if any(found) and not all(found):
+        raise LinkcastError(
+            f"Only some processes can see the checkpoint {checkpoint}. "
+            "Put it on a shared file system, or copy it to every machine."
+        )
+    return found[0]
+
+
+def _step(
+    learner: Learner, optimizer: torch.optim.Optimizer, schedule: Schedule, shared: bool, batch: Any
+) -> Tensor:
+    """Returns the loss's three fields, without waiting for the device."""
+    loss = learner.loss(batch)
+    optimizer.zero_grad()
+    (loss.nll + loss.kl).backward()
+    parameters = optimizer.param_groups[0]["params"]
+    if shared:
+        average(parameter.grad for parameter in parameters if parameter.grad is not None)
+    if schedule.largest_gradient:
+        nn.utils.clip_grad_norm_(parameters, schedule.largest_gradient, foreach=True)
+    optimizer.step()
+    nll, kl = loss.nll.detach().double(), loss.kl.detach().double()
+    return torch.stack([nll, kl, torch.zeros_like(nll) + loss.events])
 
 
 def _run_epoch(
-    learner: Learner, optimizer: torch.optim.Optimizer, epoch: int
-) -> tuple[int, float, float]:
+    learner: Learner, step: Callable[..., Tensor], epoch: int, validate: bool, shared: bool
+) -> Epoch:
+    started = time.perf_counter()
     learner.network.train()
-    events, terms = 0, []
-    for batch in learner.batches(epoch):
-        loss = learner.loss(batch)
-        optimizer.zero_grad()
-        (loss.nll + loss.kl).backward()
-        optimizer.step()
-        events += loss.events
-        terms.append(torch.stack([loss.nll.detach(), loss.kl.detach()]))
-    nll, kl = torch.stack(terms).mean(0).tolist()
-    if not math.isfinite(nll + kl):
-        raise LinkcastError(
-            f"Training diverged in epoch {epoch}. Lower learning_rate, or rescale extreme features."
-        )
-    return events, nll, kl
+    terms = torch.stack([step(batch).clone() for batch in learner.batches(epoch)])
+    totals = terms.sum(0)
+    if shared:
+        average([totals])
+        totals[2] *= world()[1]
+    nll, kl, events = totals.tolist()
+    _check_finite(learner.network, nll + kl)
+    trained = time.perf_counter()
+    metric = _validate(learner) if validate else math.nan
+    return {
+        "epoch": epoch,
+        "events": round(events),
+        "train_seconds": trained - started,
+        "validation_seconds": time.perf_counter() - trained,
+        "nll": nll / len(terms),
+        "kl": kl / len(terms),
+        # Processes that train together must also stop together.
+        learner.metric: gather(metric)[0] if shared else metric,
+    }
+
+
+def _review(run: Run, metric: float, schedule: Schedule) -> None:
+    epoch = len(run.log)
+    if metric >= run.best_metric:
+        run.keep_as_best(metric, epoch)
+    else:
+        run.finished = epoch - run.best_epoch >= schedule.patience
+    if schedule.checkpoint and world()[0] == 0:
+        run.save(schedule.checkpoint)
+
+
+def _check_finite(network: nn.Module, loss: float) -> None:
+    size = nn.utils.get_total_norm([weight.detach() for weight in network.parameters()])
+    if not math.isfinite(loss + float(size)):
+        raise LinkcastError(DIVERGED)
 
 
 @torch.no_grad()

@@ -1,0 +1,111 @@
+"""Layers of attention over a node's neighbours, and over theirs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from linkcast.arrays import Ints
+from linkcast.history import History, Neighbors
+from linkcast.models.stream.encoders.base import Blueprint
+from linkcast.models.stream.past import Past
+from linkcast.nn.attention import Attention
+from linkcast.nn.layers import AgeCode
+from linkcast.nn.sparing import once_each, present_only
+from linkcast.nn.trees import map_leaves
+
+Finder = Callable[..., Neighbors]
+Describer = Callable[[Tensor, Tensor], Tensor]
+"""From nodes and times to the vectors that the first layer reads."""
+
+
+class Hop(NamedTuple):
+    """`[nodes, k]` at the first hop and `[nodes, k, k]` at the second, padded with -1."""
+
+    node: Tensor
+    event: Tensor
+
+
+class Neighborhood(nn.Module):
+    """With `timed`, a neighbour carries its event's age and looks back from that event's time.
+
+    Otherwise the neighbourhood is a static graph, and every hop reads the same period.
+    """
+
+    def __init__(
+        self, blueprint: Blueprint, inputs: int, hops: int, find: Finder, timed: bool = True
+    ) -> None:
+        super().__init__()
+        width = blueprint.options.width
+        self.find, self.neighbors = find, blueprint.options.neighbors
+        self.age_code = AgeCode(width) if timed else None
+        widths = [inputs] + [width] * (hops - 1)
+        self.layers = nn.ModuleList(_Layer(blueprint, inputs, timed) for inputs in widths)
+
+    def gather(
+        self, history: History, nodes: Ints, times: Ints, since: Ints | None = None
+    ) -> tuple[Neighbors, ...]:
+        first = self.find(history, nodes, times, self.neighbors, since)
+        if len(self.layers) == 1:
+            return (first,)
+        rows, slots = np.nonzero(first.event >= 0)
+        until = history.time[first.event[rows, slots]] if self.age_code else times[rows]
+        floor = None if since is None else since[rows]
+        second = np.full((2, *first.node.shape, self.neighbors), -1, np.int32)
+        second[:, rows, slots] = self.find(
+            history, first.node[rows, slots], until, self.neighbors, floor
+        )
+        return first, Neighbors(*second)
+
+    def forward(
+        self, past: Past, describe: Describer, nodes: Tensor, times: Tensor, hops: Sequence[Hop]
+    ) -> Tensor:
+        """`[nodes, width]`, after as many layers as there are `hops`."""
+        if not hops:
+            return describe(nodes, times)
+        own = self(past, describe, nodes, times, hops[:-1])
+        attend = partial(self._attend, past, describe)
+        heard = present_only(hops[0].event[:, 0] >= 0, attend, own, nodes, times, hops)
+        return self.layers[len(hops) - 1](own, heard)
+
+    def _attend(
+        self, past: Past, describe: Describer, own: Tensor, nodes: Tensor, times: Tensor,
+        hops: Sequence[Hop],
+    ) -> Tensor:  # fmt: skip
+        events = hops[0].event
+        around = self._embed_neighbors(past, describe, times, hops).unflatten(0, events.shape)
+        parts = [around, past.edges(events, nodes[:, None])]
+        if self.age_code:
+            parts.append(self.age_code(past.age(events, times[:, None])))
+        return self.layers[len(hops) - 1].get_submodule("attention")(own, parts, events >= 0)
+
+    def _embed_neighbors(
+        self, past: Past, describe: Describer, times: Tensor, hops: Sequence[Hop]
+    ) -> Tensor:
+        (nodes, events), *_ = flat = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
+        when = past.time(events) if self.age_code else times.repeat_interleave(self.neighbors)
+        embed, inputs = partial(self, past, describe), (nodes, when, flat[1:])
+        if len(hops) == 1:
+            return embed(*inputs)
+        if self.age_code:
+            return once_each(events.long() << 32 | nodes, embed, *inputs)
+        return present_only(events >= 0, embed, *inputs)
+
+
+class _Layer(nn.Module):
+    def __init__(self, blueprint: Blueprint, inputs: int, timed: bool) -> None:
+        super().__init__()
+        options = blueprint.options
+        parts = [inputs, blueprint.edge_width] + [options.width] * timed
+        self.attention = Attention(inputs, parts, options.width, options.heads, options.dropout)
+        self.merge = nn.Sequential(
+            nn.Linear(inputs + self.attention.width, options.width),
+            nn.ReLU(inplace=True),
+            nn.LayerNorm(options.width),
+        )
+
+    def forward(self, own: Tensor, heard: Tensor) -> Tensor:
+        return self.merge(torch.cat([own, heard], 1))

@@ -1,0 +1,146 @@
+"""The five encoders of GSNOP's experiments, put together from shared parts."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from linkcast.arrays import Ints
+from linkcast.history import History, recent_neighbors, sampled_neighbors
+from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
+from linkcast.models.stream.encoders.memory import AttentiveMemory, Memory, RecurrentMemory
+from linkcast.models.stream.encoders.neighborhood import Neighborhood
+from linkcast.models.stream.past import Past
+from linkcast.nn.attention import Attention
+from linkcast.nn.sparing import present_only
+from linkcast.nn.trees import map_leaves
+
+_WINDOWS = 3
+_FINEST_AGE = 1e-4
+
+
+class _Remembering(Encoder):
+    remembers = True
+    fixed_shapes = True
+    memory: Memory
+
+    def __init__(self, blueprint: Blueprint, memory: Memory) -> None:
+        super().__init__(blueprint.options.width)
+        self.memory = memory
+        self.attributes = Attributes(blueprint.attribute_width, self.width)
+
+
+class JODIE(_Remembering):
+    """Kumar et al. 2019: the normalised memory, scaled by the time since it changed."""
+
+    chunk = 4096
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        width = blueprint.options.width
+        super().__init__(blueprint, RecurrentMemory(nn.RNNCell, width, blueprint.edge_width))
+        self.norm = nn.LayerNorm(width)
+        self.drift = nn.Linear(1, width)
+
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+        memory = self.norm(self.attributes(past, nodes, times, self.memory(past, nodes)))
+        age = past.age(past.mailbox.newest[nodes + 1] - 1, times)
+        return memory * (1 + self.drift((age[:, None] + _FINEST_AGE).log() / 4))
+
+
+class APAN(_Remembering):
+    """Wang et al. 2021: the normalised memory. The graph serves only to deliver mail."""
+
+    chunk = 4096
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        options = blueprint.options
+        memory = AttentiveMemory(
+            options.width, blueprint.edge_width, options.neighbors, options.heads
+        )
+        super().__init__(blueprint, memory)
+
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+        return self.attributes(past, nodes, times, self.memory(past, nodes))
+
+
+class TGN(_Remembering):
+    """Rossi et al. 2020: temporal attention over the memories of the latest neighbours."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        width, hops = blueprint.options.width, blueprint.options.hops or 1
+        super().__init__(blueprint, RecurrentMemory(nn.GRUCell, width, blueprint.edge_width))
+        self.neighborhood = Neighborhood(blueprint, width, hops, recent_neighbors)
+
+    def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
+        return self.neighborhood.gather(history, nodes, times)
+
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+        read = self.memory.reader(past, torch.cat([nodes, *(hop.node.flatten() for hop in hops)]))
+
+        def describe(nodes: Tensor, times: Tensor) -> Tensor:
+            return self.attributes(past, nodes, times, read(nodes))
+
+        return self.neighborhood(past, describe, nodes, times, hops)
+
+
+class _Forgetting(Encoder):
+    """Its first layer reads the nodes' attributes, or else a constant."""
+
+    fixed_shapes = True
+
+    def __init__(self, blueprint: Blueprint, timed: bool) -> None:
+        super().__init__(blueprint.options.width)
+        inputs, hops = self.width if blueprint.attribute_width else 1, blueprint.options.hops or 2
+        self.attributes = Attributes(blueprint.attribute_width, inputs)
+        self.neighborhood = Neighborhood(blueprint, inputs, hops, sampled_neighbors, timed)
+
+    def attend(self, past: Past, nodes: Tensor, times: Tensor, hops: Any) -> Tensor:
+        def describe(nodes: Tensor, times: Tensor) -> Tensor:
+            return self.attributes(
+                past, nodes, times, torch.ones(len(nodes), 1, device=past.device)
+            )
+
+        return self.neighborhood(past, describe, nodes, times, hops)
+
+
+class TGAT(_Forgetting):
+    """Xu et al. 2020: two layers of temporal attention over uniformly drawn neighbours."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, timed=True)
+
+    def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
+        return self.neighborhood.gather(history, nodes, times)
+
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+        return self.attend(past, nodes, times, hops)
+
+
+class DySAT(_Forgetting):
+    """Sankar et al. 2020: attention within each of three windows, then across them."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, timed=False)
+        options, self.window = blueprint.options, blueprint.window
+        self.positions = nn.Parameter(0.1 * torch.randn(_WINDOWS, self.width))
+        self.across = Attention(
+            self.width, [self.width], self.width, options.heads, options.dropout
+        )
+        self.merge = nn.Linear(self.across.width, self.width)
+
+    def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
+        """Rows of `[nodes, windows, ...]`, the latest window first."""
+        until = (times[:, None] - self.window * np.arange(_WINDOWS)).ravel()
+        hops = self.neighborhood.gather(history, nodes.repeat(_WINDOWS), until, until - self.window)
+        return map_leaves(lambda leaf: leaf.reshape(-1, _WINDOWS, *leaf.shape[1:]), hops)
+
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+        hops = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
+        copies = nodes.repeat_interleave(_WINDOWS), times.repeat_interleave(_WINDOWS)
+        active = hops[0].event[:, 0] >= 0
+        windows = present_only(active, partial(self.attend, past), *copies, hops)
+        windows = windows.view(-1, _WINDOWS, self.width) + self.positions
+        latest = self.attributes(past, nodes, times, windows[:, 0])
+        return latest + self.merge(self.across(latest, [windows], active.view(-1, _WINDOWS)))

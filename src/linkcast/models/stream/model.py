@@ -1,0 +1,141 @@
+"""One model for event streams: any encoder, under any latent process, with or without evidence."""
+
+from copy import deepcopy
+from dataclasses import asdict, replace
+
+import numpy as np
+import torch
+
+from linkcast.arrays import Floats, Ints, State
+from linkcast.errors import LinkcastError
+from linkcast.history import History, Queries
+from linkcast.models.protocol import Model, Plan, Setup
+from linkcast.models.stream.basis import Basis
+from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
+from linkcast.models.stream.learner import StreamLearner
+from linkcast.models.stream.network import Network
+from linkcast.models.stream.options import Options, choose_options
+from linkcast.models.stream.processes import PROCESSES
+from linkcast.models.stream.reader import Reader
+from linkcast.training import Epoch, Schedule, seeded, train
+
+_SHORTLIST_WITHOUT_EVIDENCE = 2000
+_REFIT_RATE = 0.1
+_LARGEST_GRADIENT = 5.0
+
+
+class StreamModel(Model):
+    reader: Reader
+
+    def __init__(self, process: str, setup: Setup) -> None:
+        if setup.task != "forecast":
+            raise LinkcastError(
+                f"{process} reads a stream of events, and can't do task {setup.task!r}. "
+                "Use 'auto' or a snapshot model such as 'sgrnn'."
+            )
+        self.process, self.setup, self.encoder = process, setup, _find_encoder(setup.encoder)
+        kind = self.encoder if isinstance(self.encoder, type) else type(self.encoder)
+        self.label = f"{kind.__name__.lower()}+{process}"
+        self.options = choose_options(setup, self.encoder.defaults, self.label)
+        if not setup.evidence:
+            self.shortlist = _SHORTLIST_WITHOUT_EVIDENCE
+
+    def fit(self, history: History, plan: Plan) -> list[Epoch]:
+        count = max(int(history.count_before(plan.train_end + 1)), 1)
+        self._build(Basis.of(history, count, self.options, self.encoder.remembers))
+        rows, held_out = range(count), range(count, len(history))
+        learner = StreamLearner(self.reader, history, rows, held_out or rows, self.setup.seed)
+        if layer := self.reader.network.decoder.evidence:
+            layer.standardize_by(learner.examples.sample_evidence())
+        identity = f"{history.fingerprint(len(history))} {count} {replace(self.options, epochs=1)}"
+        schedule = replace(self._schedule(learner), checkpoint=plan.checkpoint, identity=identity)
+        log = train(learner, schedule)
+        self._settle(history, count)
+        return log
+
+    def refit(self, history: History, plan: Plan) -> None:
+        """One gentle pass over the validation period, and as much again from before it."""
+        first = max(2 * int(history.count_before(plan.train_end + 1)) - len(history), 0)
+        if rows := range(first, len(history)):
+            learner = StreamLearner(self.reader, history, rows, rows[-1:], self.setup.seed + 1)
+            rate = _REFIT_RATE * self.options.learning_rate
+            train(
+                learner, replace(self._schedule(learner), epochs=1, learning_rate=rate), "Refitting"
+            )
+            self._settle(history, len(history))
+
+    def score(self, queries: Queries) -> Floats:
+        return self.reader.score(queries)
+
+    def embed(self, history: History, nodes: Ints, time: int) -> tuple[Floats, Floats]:
+        """The embeddings of Eq. 18, over the fixed draws of `z`."""
+        draws = self.reader.represent(history, nodes, time).relu_().cpu().numpy()
+        return draws.mean(0), draws.std(0)
+
+    def to_state(self) -> State:
+        weights = self.reader.network.state_dict()
+        return {
+            "options": {name: _plain(value) for name, value in asdict(self.options).items()},
+            "basis": asdict(self.reader.basis),
+            "weights": {name: tensor.cpu().numpy().copy() for name, tensor in weights.items()},
+            "cache": self.reader.to_state(),
+            "unseen_after": self.unseen_after,
+        }
+
+    def restore(self, state: State, history: History, plan: Plan) -> None:
+        self.options, self.unseen_after = Options(**state["options"]), state["unseen_after"]
+        with seeded(self.setup.seed, self.setup.device):
+            self._build(Basis(**state["basis"]))
+        weights = {name: torch.tensor(array) for name, array in state["weights"].items()}
+        try:
+            self.reader.network.load_state_dict(weights)
+        except RuntimeError as error:
+            raise LinkcastError(
+                f"The saved weights don't fit {self.label}. Load the model with the encoder that it "
+                "was fitted with, or fit it again."
+            ) from error
+        self.reader.restore(state["cache"])
+
+    def _build(self, basis: Basis) -> None:
+        features, attributes = basis.feature_scale.shape[1], basis.attribute_scale.shape[1]
+        blueprint = Blueprint(self.options, 1 + features, attributes, basis.window)
+        own = self.encoder
+        encoder = deepcopy(own) if isinstance(own, Encoder) else own(blueprint)  # type: ignore[arg-type]
+        network = Network(encoder, PROCESSES[self.process], self.options, self.setup.evidence)
+        device = self.setup.device
+        self.reader = Reader(network.to(device).eval(), basis, self.options, device)
+
+    def _schedule(self, learner: StreamLearner) -> Schedule:
+        options = self.options
+        return Schedule(
+            epochs=options.epochs,
+            learning_rate=options.learning_rate,
+            patience=options.patience,
+            weight_decay=options.weight_decay,
+            rate_decay=options.rate_decay,
+            largest_gradient=_LARGEST_GRADIENT,
+            fixed_shapes=learner.fixed_shapes,
+            sharded=True,
+        )
+
+    def _settle(self, history: History, trained: int) -> None:
+        """Reads the whole history with the final weights, so that the next query needn't."""
+        self.reader.forget()
+        self.reader.read(history, len(history) // self.reader.basis.block)
+        if self.encoder.memorises:
+            self.unseen_after = int(history.time[trained - 1])
+
+
+def _find_encoder(choice: object) -> Encoder | type[Encoder]:
+    if choice is None or (isinstance(choice, str) and choice in ENCODERS):
+        return ENCODERS[choice or "light"]
+    if isinstance(choice, Encoder) or (isinstance(choice, type) and issubclass(choice, Encoder)):
+        return choice
+    raise LinkcastError(
+        f"Unknown encoder {choice!r}. Use {', '.join(ENCODERS)}, or your own subclass of "
+        "linkcast.models.stream.Encoder."
+    )
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,79 @@
+"""The candidates that a true event is ranked against in training and validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.arrays import Bools, Floats, Ints
+from linkcast.history import History, shortlist
+from linkcast.history.hashing import hash_rows
+from linkcast.metrics import hashed_integers
+
+
+class Candidates(NamedTuple):
+    src: Ints
+    time: Ints
+    dst: Ints
+    """`[events, 1 + negatives]`, the true destination first."""
+    weight: Floats
+    """How many nodes each candidate stands for. It is 0 for padding and for true links."""
+
+
+class Negatives:
+    """Draws are hashed from an event's row, so no batch or process changes them."""
+
+    def __init__(self, history: History, pool: Ints, hard: int) -> None:
+        self.history, self.pool, self.hard = history, pool, hard
+        self._copies = np.bincount(pool + 1)
+        self._copies[0] = 1  # Each cold entry is a node of its own.
+        self._simultaneous = _simultaneous_links(history)
+
+    def draw(self, rows: Ints, count: int, salt: int) -> Candidates:
+        """For the events in `rows`: the hard negatives, then `count` random ones."""
+        history, keys = self.history, hash_rows(rows, np.full(len(rows), salt))
+        src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
+        if not history.schema.directed:
+            src, dst = np.where(keys % 2 == 0, (src, dst), (dst, src))
+        hard = shortlist(history, src, time, self.hard)
+        drawn = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
+        candidates = np.column_stack([dst, hard, drawn])
+        weight = np.column_stack([np.ones(len(rows)), hard >= 0, self._weigh(drawn, hard)])
+        weight[:, 1:] *= ~self._are_true(src, dst, time, candidates[:, 1:])
+        return Candidates(src, time, candidates, weight.astype(np.float32))
+
+    def _weigh(self, drawn: Ints, hard: Ints) -> Floats:
+        """Beside hard negatives, the random ones stand for all the other nodes."""
+        if not self.hard:
+            return np.ones(drawn.shape)
+        counted = (drawn[:, :, None] == hard[:, None]).any(2) & (drawn >= 0)
+        return ~counted * len(self.pool) / (self._copies[drawn + 1] * drawn.shape[1])
+
+    def _are_true(self, src: Ints, dst: Ints, time: Ints, others: Ints) -> Bools:
+        true, links = others == dst[:, None], self._simultaneous
+        first, last = np.searchsorted(links.source, (source := hash_rows(src, time)) + _BOUNDS)
+        rows = np.flatnonzero(last > first)
+        asked = hash_rows(source[rows].repeat(others.shape[1]), others[rows].ravel())
+        found = links.link[np.searchsorted(links.link, asked) % max(len(links.link), 1)] == asked
+        true[rows] |= found.reshape(-1, others.shape[1])
+        return true
+
+
+_BOUNDS = np.array([[0], [1]], np.uint64)
+
+
+class _Links(NamedTuple):
+    """Sorted hashes of (source, time), and of that with the destination."""
+
+    source: Ints
+    link: Ints
+
+
+def _simultaneous_links(history: History) -> _Links:
+    """Of the events that share their time with another: only they can be a negative by mistake."""
+    same = np.diff(history.time) == 0
+    rows = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
+    if not history.schema.directed:
+        src, dst, time = np.append(src, dst), np.append(dst, src), np.tile(time, 2)
+    source = hash_rows(src, time)
+    return _Links(np.sort(source), np.sort(hash_rows(source, dst)))

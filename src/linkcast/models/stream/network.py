@@ -1,0 +1,76 @@
+"""A stream model's weights: an encoder, a latent process and the decoder."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from torch import Tensor, nn
+
+from linkcast.arrays import Ints
+from linkcast.history import PAIR_EVIDENCE, History
+from linkcast.models.stream.encoders import Encoder
+from linkcast.models.stream.options import Options
+from linkcast.models.stream.past import Past
+from linkcast.models.stream.processes import Process
+from linkcast.nn.layers import StandardizedLinear
+from linkcast.nn.trees import map_leaves
+
+
+class Sites(NamedTuple):
+    """Nodes to embed, with their times and what the encoder gathered for them."""
+
+    nodes: Any
+    times: Any
+    gathered: tuple[Any, ...]
+
+
+class Decoder(nn.Module):
+    """Eq. 18 and 19. Pair evidence, if it is on, enters the hidden layer of Eq. 19.
+
+    A layer on `h‖z` is `W·h + V·z`, so `project` runs once a node, however many pairs and draws.
+    """
+
+    def __init__(self, width: int, options: Options, evidence: bool) -> None:
+        super().__init__()
+        hidden = options.hidden or width
+        self.project = nn.Linear(width, width)
+        self.condition = nn.Linear(options.latent, width, bias=False)
+        self.source = nn.Linear(width, hidden)
+        self.destination = nn.Linear(width, hidden, bias=False)
+        self.logit = nn.Linear(hidden, 1)
+        self.evidence = StandardizedLinear(len(PAIR_EVIDENCE), 2 * hidden) if evidence else None
+        self.weigh = nn.Linear(2 * hidden, hidden, bias=False) if evidence else None
+
+    def forward(
+        self, src: Tensor, dst: Tensor, z: Tensor, evidence: Tensor | None,
+        per_pair: Callable[[Tensor], Tensor],
+    ) -> Tensor:  # fmt: skip
+        """Logits `[draws, *pairs]`, from projected `src[*queries, _]` and `dst[*pairs, _]`.
+
+        `z` is `[draws, *queries, _]`, and `per_pair` spreads such a tensor over the pairs.
+        """
+        shift = self.condition(z)
+        hidden = self.destination((dst + per_pair(shift)).relu_())
+        hidden += per_pair(self.source((src + shift).relu_()))
+        if self.evidence and self.weigh:
+            hidden += self.weigh(self.evidence(evidence).relu_())
+        return self.logit(hidden.relu_()).squeeze(-1)
+
+
+class Network(nn.Module):
+    def __init__(
+        self, encoder: Encoder, process: type[Process], options: Options, evidence: bool
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.process = process(encoder.width, options)
+        self.decoder = Decoder(encoder.width, options, evidence)
+
+    def locate(self, history: History, nodes: Ints, times: Ints) -> Sites:
+        """Arrays whose leading axes are those of `nodes` and `times`."""
+        gathered = tuple(self.encoder.gather(history, nodes.ravel(), times.ravel()))
+        shaped = map_leaves(lambda leaf: leaf.reshape(*nodes.shape, *leaf.shape[1:]), gathered)
+        return Sites(nodes, times, shaped)
+
+    def embed(self, past: Past, sites: Sites) -> Tensor:
+        """`[sites, width]`, for tensors with one leading axis."""
+        return self.encoder(past, sites.nodes, sites.times, *sites.gathered)

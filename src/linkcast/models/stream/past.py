@@ -1,0 +1,95 @@
+"""The history's columns as tensors, for an encoder to look events and nodes up in."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from linkcast.arrays import Floats
+from linkcast.history import History
+from linkcast.models.stream.basis import Basis
+from linkcast.models.stream.mailbox import Mailbox, grown
+
+_MOST_DEVIATIONS = 5
+
+
+class Past:
+    """Events are rows of the history. Index -1 is padding or a cold node, and gives zeros.
+
+    Arguments are integer tensors of any shape, which broadcast.
+    """
+
+    def __init__(self, basis: Basis, device: torch.device, mailbox: Mailbox) -> None:
+        self.basis, self.device, self.mailbox = basis, device, mailbox
+        self._src = torch.full((1,), -1, dtype=torch.int32, device=device)
+        self._time = torch.tensor([basis.origin - basis.span], device=device)
+        self._edges = torch.zeros(1, 1 + basis.feature_scale.shape[1], device=device)
+        self._copied: list[tuple[int, int]] = []
+
+    def time(self, events: Tensor) -> Tensor:
+        """In ticks, as int64."""
+        return self._time[events + 1]
+
+    def age(self, events: Tensor, times: Tensor) -> Tensor:
+        """As a share of the training period, up to 1: no longer age was ever trained on."""
+        return ((times - self.time(events)).double() / self.basis.span).float().clamp_(0, 1)
+
+    def edges(self, events: Tensor, nodes: Tensor) -> Tensor:
+        """`[..., 1 + features]`: 1 if the node sent a directed event or -1 if it received it,
+        then the event's standardised features."""
+        edges = F.embedding(events + 1, self._edges)
+        edges[..., 0] *= torch.where(self._src[events + 1] == nodes, 1.0, -1.0)
+        return edges
+
+    def attribute_rows(self, nodes: Tensor, times: Tensor) -> Tensor:
+        """The rows of `self.attributes` that hold at these times. Row 0 is zeros."""
+        first = (nodes.long() + 1) * (len(self._since) + 1)
+        wanted = first + torch.searchsorted(self._since, times.contiguous(), right=True)
+        rows = torch.searchsorted(self._keys, wanted, right=True) - 1
+        return rows * (self._keys[rows] >= first)
+
+    def follow(self, history: History) -> None:
+        """Catches up, at a cost that grows with what has changed."""
+        self.mailbox.make_room(history.node_count)
+        while self._copied and not holds(history, *self._copied[-1]):
+            self._copied.pop()
+        if not self._copied:
+            self._copy_attributes(history)
+        start, stop = self._copied[-1][0] if self._copied else 0, len(history)
+        if start < stop:
+            self._copy_events(history, start)
+            # Marks at doubling distances from the end bound the work that a late event causes.
+            counts = [0, *(stop - (stop >> shift) for shift in range(1, stop.bit_length() + 1))]
+            self._copied = [(count, history.fingerprint(count)) for count in counts]
+
+    def _copy_events(self, history: History, start: int) -> None:
+        rows = slice(start + 1, len(history) + 1)
+        self._src, self._time, self._edges = (
+            grown(table, rows.stop) for table in (self._src, self._time, self._edges)
+        )
+        self._src[rows] = torch.from_numpy(history.src[start:])
+        self._time[rows] = torch.from_numpy(history.time[start:])
+        self._edges[rows, 0] = float(history.schema.directed)
+        self._edges[rows, 1:] = self._standardized(
+            history.features[start:], self.basis.feature_scale
+        )
+
+    def _copy_attributes(self, history: History) -> None:
+        table, scale = history.nodes, self.basis.attribute_scale
+        since, rank = np.unique(table.since, return_inverse=True)
+        keys = (table.node.astype(np.int64) + 1) * (len(since) + 1) + rank + 1
+        order = np.argsort(keys, kind="stable")
+        values = self._standardized(table.values[order, : scale.shape[1]], scale)
+        self._since = torch.tensor(since, device=self.device)
+        self._keys = torch.tensor(np.append(0, keys[order]), device=self.device)
+        self.attributes = F.pad(values, (0, 0, 1, 0))
+
+    def _standardized(self, values: Floats, scale: Floats) -> Tensor:
+        center, spread = torch.tensor(scale, device=self.device)
+        scaled = torch.tensor(values, device=self.device).asinh_().sub_(center).div_(spread)
+        return scaled.clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+
+def holds(history: History, count: int, fingerprint: int) -> bool:
+    """Whether the history still begins with the `count` events that had this fingerprint."""
+    return count <= len(history) and history.fingerprint(count) == fingerprint

@@ -1,0 +1,1 @@
+"""Layers that the stream and snapshot models share."""

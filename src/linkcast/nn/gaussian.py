@@ -1,0 +1,20 @@
+"""The diagonal Gaussian that every latent follows."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Gaussian(NamedTuple):
+    mean: Tensor
+    std: Tensor
+
+    def sample(self, noise: Tensor | None = None) -> Tensor:
+        """A reparameterised draw, from fresh noise or from standard `noise`, which broadcasts."""
+        return self.mean + self.std * (torch.randn_like(self.std) if noise is None else noise)
+
+    def kl(self, prior: "Gaussian") -> Tensor:
+        """KL(self ‖ prior) in nats, summed over the last axis."""
+        ratio, shift = self.std / prior.std, (self.mean - prior.mean) / prior.std
+        return (0.5 * (ratio.square() + shift.square() - 1) - ratio.log()).sum(-1)

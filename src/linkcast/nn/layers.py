@@ -1,0 +1,66 @@
+"""Small dense layers and time codes."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+_SMALLEST_SPREAD = 0.05
+
+
+def mlp(*widths: int) -> nn.Sequential:
+    """Linear layers with a ReLU between each two."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+class StandardizedLinear(nn.Linear):
+    """A linear layer on standardised columns. The scaling is folded into the weights."""
+
+    center: Tensor
+    spread: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.register_buffer("center", torch.zeros(inputs))
+        self.register_buffer("spread", torch.ones(inputs))
+
+    def standardize_by(self, sample: Tensor) -> None:
+        """Takes the statistics from `[rows, inputs]` of order 1."""
+        self.center.copy_(sample.mean(0))
+        self.spread.copy_(sample.std(0, correction=0).clamp_min(_SMALLEST_SPREAD))
+
+    def forward(self, input: Tensor) -> Tensor:
+        weight = self.weight / self.spread
+        return F.linear(input, weight, self.bias - weight @ self.center)
+
+
+class AgeCode(nn.Module):
+    """`cos(w·age)` for ages from 0 to 1, at geometrically spaced frequencies.
+
+    They stay fixed: at the fast end one optimiser step would turn the phase many times over.
+    """
+
+    frequencies: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("frequencies", torch.logspace(5, 0, width))
+
+    def forward(self, age: Tensor) -> Tensor:
+        return (age.unsqueeze(-1) * self.frequencies).cos_()
+
+
+class SmoothTimeCode(nn.Module):
+    """`cos(w·t + b)` for times of order 1, learned, and slow enough for an ODE to follow."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.frequencies = nn.Parameter(torch.logspace(0.5, -1, width))
+        self.phases = nn.Parameter(torch.rand(width) * torch.pi)
+
+    def forward(self, time: Tensor) -> Tensor:
+        return torch.addcmul(self.phases, time.unsqueeze(-1), self.frequencies).cos()

@@ -1,0 +1,41 @@
+"""Solvers of `dr/dt = field(t, r)`.
+
+Each takes `state[paths, width]` at time 0 and `times[paths, m]`, none negative, and returns the
+states `[paths, m, width]` at those times. What it gives for one time doesn't depend on the others.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+Field = Callable[[Tensor, Tensor], Tensor]
+"""Takes times `[...]` and states `[..., width]`, which broadcast."""
+Solver = Callable[[Field, Tensor, Tensor], Tensor]
+
+
+def rk4(field: Field, state: Tensor, times: Tensor, steps: int = 2) -> Tensor:
+    """Classic Runge-Kutta. Its work is fixed, so it can be part of a CUDA graph."""
+    step = times / steps
+    half, state = step.unsqueeze(-1) / 2, state.unsqueeze(1)
+    for done in range(steps):
+        start, middle, end = step * done, step * (done + 0.5), step * (done + 1)
+        k1 = field(start, state)
+        k2 = field(middle, state + half * k1)
+        k3 = field(middle, state + half * k2)
+        k4 = field(end, state + 2 * half * k3)
+        state = state + half / 3 * (k1 + 2 * (k2 + k3) + k4)
+    return state
+
+
+def dopri5(field: Field, state: Tensor, times: Tensor) -> Tensor:
+    """Dormand-Prince at GSNOP's tolerances: solved once, and read at each time."""
+    from torchdiffeq import odeint  # Half a second of SciPy that no other solver needs.
+
+    grid, position = F.pad(times, (1, 0)).unique(return_inverse=True)
+    path = odeint(field, state, grid, rtol=1e-5, atol=1e-7, method="dopri5")
+    return path[position[:, 1:], torch.arange(len(state), device=state.device).unsqueeze(1)]
+
+
+SOLVERS: dict[str, Solver] = {"rk4": rk4, "dopri5": dopri5}

@@ -1,0 +1,60 @@
+"""Several processes under `torchrun`. Outside of it, everything here is a world of one."""
+
+import atexit
+import os
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed
+
+T = TypeVar("T")
+
+
+def join() -> None:
+    """Joins the process group that torchrun's environment describes, if there is one.
+
+    Objects travel by gloo. Where every process of a machine has a GPU of its own, it takes that
+    one, and tensors on it travel by NCCL.
+    """
+    if int(os.environ.get("WORLD_SIZE", 1)) < 2 or "MASTER_ADDR" not in os.environ or _joined():
+        return
+    backend = "gloo"
+    if torch.cuda.device_count() >= int(os.environ.get("LOCAL_WORLD_SIZE", 1)):
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+        backend = "cpu:gloo,cuda:nccl"
+    distributed.init_process_group(backend)
+    atexit.register(_leave)
+
+
+def world() -> tuple[int, int]:
+    """This process's rank, and the number of processes."""
+    return (distributed.get_rank(), distributed.get_world_size()) if _joined() else (0, 1)
+
+
+def gather(value: T) -> list[T]:
+    """Every process's value, in order of rank. All of them must call this."""
+    values: list[Any] = [value] * world()[1]
+    if len(values) > 1:
+        distributed.all_gather_object(values, value)
+    return values
+
+
+def average(tensors: Iterable[Tensor]) -> None:
+    """Replaces each tensor with its mean over the processes, in one message."""
+    if (size := world()[1]) == 1:
+        return
+    tensors = list(tensors)
+    flat = torch.cat([tensor.flatten() for tensor in tensors])
+    distributed.all_reduce(flat)
+    for tensor, total in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+        tensor.copy_(total.view_as(tensor) / size)
+
+
+def _joined() -> bool:
+    return distributed.is_available() and distributed.is_initialized()
+
+
+def _leave() -> None:
+    if _joined():
+        distributed.destroy_process_group()
