@@ -1,0 +1,76 @@
+"""A snapshot network with its data, as the training loop takes it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from linkcast.arrays import Floats
+from linkcast.metrics import roc_auc
+from linkcast.models.snapshot.lessons import Lesson
+from linkcast.models.snapshot.likelihood import EXACT_PAIRS, Likelihood
+from linkcast.models.snapshot.links import Examples
+from linkcast.models.snapshot.networks import Memory, Network
+from linkcast.models.snapshot.windows import Window, spans
+from linkcast.training import Loss
+
+
+class NetworkLearner:
+    """One gradient step a window. Memory passes from window to window, and gradients don't."""
+
+    metric = "auc"
+
+    def __init__(
+        self, network: Network, lesson: Lesson, device: torch.device, exact_pairs: int = EXACT_PAIRS
+    ) -> None:
+        self.network, self._lesson = network, lesson
+        series, features = lesson.series, network.blueprint.features
+        trained = list(spans(range(lesson.steps), series.rows))
+        later = list(spans(range(lesson.steps, len(series)), series.rows))
+        self._windows = [
+            Window(series, steps, features, network.layer, device) for steps in trained + later
+        ]
+        self._likelihoods = [
+            Likelihood(series, steps, lesson.detects, device, exact_pairs) for steps in trained
+        ]
+        self._memories = [network.blank_memory(series.rows) for _ in range(len(trained) + 1)]
+
+    def batches(self, epoch: int) -> range:
+        return range(len(self._likelihoods))
+
+    def loss(self, batch: int) -> Loss:
+        """The negative of Eq. 10."""
+        network, likelihood = self.network, self._likelihoods[batch]
+        reading = network(self._windows[batch], self._memories[batch])
+        _overwrite(self._memories[batch + 1], reading.memory)
+        kl_weight = network.blueprint.options.kl_weight / network.blueprint.latent
+        nll = likelihood(*network.sides(reading.latents))
+        return Loss(nll, kl_weight * reading.kl, likelihood.links)
+
+    def validate(self) -> float:
+        return auc(self.validation_logits(), self._lesson.validation)
+
+    @torch.no_grad()
+    def validation_logits(self) -> Floats:
+        return np.concatenate(list(self._logits_by_window()))
+
+    def _logits_by_window(self) -> Iterator[Floats]:
+        memory = self._memories[0]
+        for window in self._windows:
+            reading = self.network(window, memory)
+            memory, pairs = reading.memory, self._lesson.validation.pairs.during(window.steps)
+            source, destination = self.network.sides(reading.belief.mean)
+            factors = source[pairs.step, pairs.src], destination[pairs.step, pairs.dst]
+            yield torch.linalg.vecdot(*factors).cpu().numpy()
+
+
+def auc(scores: Floats, examples: Examples) -> float:
+    """With nothing to validate on it is always a half, so training runs to its last epoch."""
+    area = roc_auc(scores[examples.linked], scores[~examples.linked])
+    return float(np.nan_to_num(area, nan=0.5))
+
+
+def _overwrite(memory: Memory, news: Memory) -> None:
+    """In place, so that a captured step finds its inputs where it left them."""
+    for part, new in zip(memory, news, strict=True):
+        part.copy_(new.detach())

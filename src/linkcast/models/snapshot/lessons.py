@@ -1,0 +1,45 @@
+"""Dividing a series into what a fit learns from and what it is stopped on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linkcast.models.snapshot.links import Examples, Pairs
+from linkcast.models.snapshot.series import Series
+
+_HELD_OUT_SHARE = 0.05
+_NON_LINKS_PER_LINK = 10
+_MAX_VALIDATION_LINKS = 10_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The first `steps` snapshots of `series` are trained on. Validation reads the rest too."""
+
+    series: Series
+    steps: int
+    detects: bool
+    validation: Examples
+
+    @classmethod
+    def of_everything(cls, series: Series, detects: bool) -> "Lesson":
+        return cls(series, len(series), detects, Examples(series.links[:0], np.zeros(0, bool)))
+
+
+def forecasting(series: Series, train_end: int, rng: np.random.Generator) -> Lesson:
+    """Validates on the snapshots not complete by `train_end`: always the last, never the first."""
+    steps = max(int(np.count_nonzero(series.grid.end(series.numbers[:-1]) <= train_end)), 1)
+    later = at_most(series.links[series.links.step >= steps], _MAX_VALIDATION_LINKS, rng)
+    return Lesson(series, steps, False, series.examples(later, _NON_LINKS_PER_LINK, False, rng))
+
+
+def detection(series: Series, rng: np.random.Generator) -> Lesson:
+    """Validates on a share of every snapshot's links, which training never sees."""
+    count = min(int(_HELD_OUT_SHARE * len(series.links)), _MAX_VALIDATION_LINKS)
+    held_out = at_most(series.links, count, rng)
+    validation = series.examples(held_out, _NON_LINKS_PER_LINK, True, rng)
+    return Lesson(series.without(held_out), len(series), True, validation)
+
+
+def at_most(links: Pairs, count: int, rng: np.random.Generator) -> Pairs:
+    return links[np.sort(rng.permutation(len(links))[:count])]

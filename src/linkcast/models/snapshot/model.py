@@ -1,0 +1,125 @@
+"""A snapshot network as a model: fitted on a grid of snapshots, and asked about pairs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import nn
+
+from linkcast.arrays import Floats, Ints, State
+from linkcast.errors import LinkcastError
+from linkcast.history import History, Queries
+from linkcast.models.protocol import Model, Plan, Setup
+from linkcast.models.snapshot.beliefs import DRAWS, Tracker
+from linkcast.models.snapshot.grid import Grid
+from linkcast.models.snapshot.learner import NetworkLearner
+from linkcast.models.snapshot.lessons import Lesson, detection, forecasting
+from linkcast.models.snapshot.networks import Blueprint, Network
+from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.series import Series
+from linkcast.models.snapshot.windows import Features
+from linkcast.training import Epoch, Schedule, train
+
+_VALIDATE_EVERY = 5
+_REFIT_SHARE = 0.25
+_SHORTLIST_ALL_BELOW = 10_000
+
+
+class SnapshotModel(Model):
+    """A paper's model: scores are the inner product of two nodes' latents."""
+
+    def __init__(self, label: str, build: Callable[[Blueprint], Network], setup: Setup) -> None:
+        if setup.encoder is not None:
+            raise LinkcastError(
+                f"{label} reads snapshots and takes no encoder. Choose its graph layer with "
+                "layer='gcn', 'sage' or 'gin', or use a stream model such as 'gsnop'."
+            )
+        self.label, self._build, self._setup = label, build, setup
+        self._options = Options.of(setup.options, label)
+        self._detects = setup.task == "missing"
+        self._best_epoch = 1
+
+    def fit(self, history: History, plan: Plan) -> list[Epoch]:
+        grid, rng = Grid(plan.origin, plan.horizon), np.random.default_rng(self._setup.seed)
+        grid.check_size(history.time, history.schema.clock)
+        series = Series.whole(history, grid)
+        lesson = detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
+        trained_until = int(grid.end(series.numbers[lesson.steps - 1]))
+        self.unseen_after = None if self._detects else trained_until
+        self._assemble(Features.of(history.nodes, history.node_count, trained_until), history, plan)
+        return self._learn(lesson, replace(self._schedule(), checkpoint=plan.checkpoint))
+
+    def refit(self, history: History, plan: Plan) -> None:
+        self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
+        self._tracker = Tracker(self.network, self._grid, self._setup.seed)
+
+    def score(self, queries: Queries) -> Floats:
+        complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
+        src, scores = queries.src[queries.query_of_pair], np.empty((DRAWS, len(complete)), np.float32)
+        for number in np.unique(complete):
+            pairs, belief = complete == number, self._tracker.belief(queries.history, int(number))
+            scores[:, pairs] = belief.logits(src[pairs], queries.dst[pairs])
+        return scores
+
+    def embed(self, history: History, nodes: Ints, time: int) -> tuple[Floats, Floats]:
+        latent = self._tracker.belief(history, self._grid.complete_before(time)).latent
+        return latent.mean.cpu().numpy()[nodes], latent.std.cpu().numpy()[nodes]
+
+    def to_state(self) -> State:
+        return {
+            "features": self.network.blueprint.features.to_state(),
+            "network": weights_of(self.network),
+            "unseen_after": self.unseen_after,
+            "notes": list(self.notes),
+        }
+
+    def restore(self, state: State, history: History, plan: Plan) -> None:
+        with torch.random.fork_rng(devices=[]):
+            self._assemble(Features(**state["features"]), history, plan)
+        load_weights(self.network, state["network"])
+        self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
+
+    def _assemble(self, features: Features, history: History, plan: Plan) -> None:
+        two_sided = history.schema.directed or history.schema.bipartite
+        blueprint = Blueprint(self._options, features, two_sided, self._detects)
+        self.network = self._build(blueprint).to(self._setup.device)
+        self._grid = Grid(plan.origin, plan.horizon)
+        self._tracker = Tracker(self.network, self._grid, self._setup.seed)
+        if features.nodes < _SHORTLIST_ALL_BELOW:
+            self.shortlist = 2000
+
+    def _schedule(self) -> Schedule:
+        options = self._options
+        return Schedule(
+            self._setup.epochs or options.epochs,
+            options.learning_rate,
+            options.patience,
+            options.weight_decay,
+            validate_every=_VALIDATE_EVERY,
+        )
+
+    def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
+        log = train(NetworkLearner(self.network, lesson, self._setup.device), schedule, self.label)
+        self._best_epoch = best_epoch(log)
+        return log
+
+    def _revise(self, lesson: Lesson) -> None:
+        """A short and gentle continuation, so that scores keep the scale they were calibrated on."""
+        epochs = max(round(_REFIT_SHARE * self._best_epoch), 1)
+        rate = self._options.learning_rate / 2
+        schedule = replace(self._schedule(), epochs=epochs, learning_rate=rate, validate_every=epochs)
+        train(NetworkLearner(self.network, lesson, self._setup.device), schedule, "Refitting")
+
+
+def best_epoch(log: list[Epoch]) -> int:
+    return int(max((epoch["auc"], epoch["epoch"]) for epoch in log if epoch["auc"] >= 0)[1])
+
+
+def weights_of(network: nn.Module) -> State:
+    return {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
+
+
+def load_weights(network: nn.Module, weights: State) -> None:
+    network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
+    network.eval()

@@ -1,0 +1,152 @@
+"""What the snapshot networks have in common: their interface, and the parts they are made of."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.windows import Features, Window
+from linkcast.nn.gaussian import Gaussian
+from linkcast.nn.graph import LAYERS, GraphGRU, GraphLayer, glorot
+from linkcast.nn.graph_sparse import SparseMatrix
+
+Memory = tuple[Tensor, ...]
+"""What a network carries from one snapshot to the next. Each part is `[rows, width]`."""
+
+_LEAST_STD = 1e-4
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    options: Options
+    features: Features
+    two_sided: bool
+    """Whether sources and destinations each get their own half of the latent."""
+    detects: bool
+    """Whether a snapshot's answer may read that snapshot (detection) or not (a forecast)."""
+
+    @property
+    def latent(self) -> int:
+        return self.options.latent * (1 + self.two_sided)
+
+
+class Pass(NamedTuple):
+    """A network's reading of a window. Latents are `[steps, rows, latent]`."""
+
+    latents: Tensor
+    """What training decodes into each snapshot."""
+    belief: Gaussian
+    """What answers questions about each snapshot. In a forecast it hasn't read that snapshot."""
+    kl: Tensor
+    """The mean over snapshots and nodes, in nats."""
+    memory: Memory
+
+
+class Network(nn.Module, ABC):
+    """In evaluation mode nothing is drawn, and nothing flows from a snapshot to an earlier one."""
+
+    def __init__(self, blueprint: Blueprint, memory: Sequence[int]) -> None:
+        super().__init__()
+        self.blueprint, self._memory_widths = blueprint, memory
+        self.layer: type[GraphLayer] = LAYERS[blueprint.options.layer]
+
+    @abstractmethod
+    def forward(self, window: Window, memory: Memory) -> Pass: ...
+
+    def blank_memory(self, rows: int) -> Memory:
+        like = next(self.parameters())
+        return tuple(like.new_zeros(rows, width) for width in self._memory_widths)
+
+    def sides(self, latents: Tensor) -> tuple[Tensor, Tensor]:
+        """The source's and the destination's factor of the inner product."""
+        if not self.blueprint.two_sided:
+            return latents, latents
+        source, destination = latents.chunk(2, -1)
+        return source, destination
+
+    def draw(self, gaussian: Gaussian) -> Tensor:
+        return gaussian.sample() if self.training else gaussian.mean
+
+    def readable(self, before: Tensor, after: Tensor) -> Tensor:
+        """For each step, what its answer may read, given what holds `after` every step."""
+        return after if self.blueprint.detects else lagged(before, after)
+
+
+class Inputs(nn.Module):
+    """`X_t W` for all of a window's snapshots."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(blueprint.features.columns, blueprint.options.width))
+        self.dropout = nn.Dropout(blueprint.options.dropout)
+
+    def forward(self, window: Window) -> Tensor:
+        return self.dropout(window.project(self.weight))
+
+
+class Recurrence(nn.Module):
+    """The deterministic states `h_t = f(h_{t-1}, A_t, X_t)`."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        width = blueprint.options.width
+        self.inputs = Inputs(blueprint)
+        self.cell = GraphGRU(LAYERS[blueprint.options.layer], width, width)
+
+    def forward(self, window: Window, state: Tensor) -> Tensor:
+        reads, states = self.cell.read(self.inputs(window), window.stacked), []
+        for read, graph in zip(reads, window.graphs, strict=True):
+            state = self.cell(read, state, graph)
+            states.append(state)
+        return torch.stack(states)
+
+
+class Prior(nn.Module):
+    """Two fully connected layers (Eq. 4)."""
+
+    def __init__(self, blueprint: Blueprint, inputs: int) -> None:
+        super().__init__()
+        self.hidden = glorot(inputs, blueprint.options.width)
+        self.out = glorot(blueprint.options.width, 2 * blueprint.latent)
+
+    def forward(self, x: Tensor) -> Gaussian:
+        return as_gaussian(self.out(self.hidden(x).relu()))
+
+
+class Encoder(nn.Module):
+    """Two graph layers (Eq. 9). With `noise` columns the first is stochastic (Eq. 16)."""
+
+    def __init__(self, blueprint: Blueprint, inputs: int, noise: int = 0) -> None:
+        super().__init__()
+        layer, width = LAYERS[blueprint.options.layer], blueprint.options.width
+        self.noise = noise
+        self.hidden, self.out = layer(inputs + noise, width), layer(width, 2 * blueprint.latent)
+
+    def forward(self, parts: list[Tensor], graph: SparseMatrix) -> Gaussian:
+        if self.noise:
+            noise = parts[0].new_zeros(*parts[0].shape[:-1], self.noise)
+            parts = [*parts, noise.normal_() if self.training else noise]
+        return as_gaussian(self.out(self.hidden(torch.cat(parts, -1), graph).relu(), graph))
+
+
+def as_gaussian(outputs: Tensor) -> Gaussian:
+    mean, spread = outputs.chunk(2, -1)
+    return Gaussian(mean, softplus(spread) + _LEAST_STD)
+
+
+def stacked(gaussians: Sequence[Gaussian]) -> Gaussian:
+    return Gaussian(torch.stack([g.mean for g in gaussians]), torch.stack([g.std for g in gaussians]))
+
+
+def lagged(first: Tensor, sequence: Tensor) -> Tensor:
+    return torch.cat([first[None], sequence[:-1]])
+
+
+def certain(latents: Tensor, memory: Memory) -> Pass:
+    """The pass of a network that has no stochastic state."""
+    return Pass(latents, Gaussian(latents, torch.zeros_like(latents)), latents.new_zeros(()), memory)

@@ -1,0 +1,72 @@
+"""The baselines that SGRNN grew from: VGAE, GRNN, and VGRNN, which joins the two."""
+
+import torch
+
+from linkcast.models.snapshot.networks.base import (
+    Blueprint,
+    Encoder,
+    Inputs,
+    Memory,
+    Network,
+    Pass,
+    Prior,
+    Recurrence,
+    certain,
+    stacked,
+)
+from linkcast.models.snapshot.windows import Window
+from linkcast.nn.gaussian import Gaussian
+from linkcast.nn.graph import GraphGRU, glorot
+
+
+class VGAE(Network):
+    """Encodes each snapshot apart. Its forecast is the posterior of the snapshot before."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, memory=(blueprint.latent, blueprint.latent))
+        self.inputs = Inputs(blueprint)
+        self.encoder = Encoder(blueprint, blueprint.options.width)
+
+    def forward(self, window: Window, memory: Memory) -> Pass:
+        posterior = self.encoder([self.inputs(window)], window.stacked)
+        mean, std = posterior.mean, posterior.std
+        standard = Gaussian(torch.zeros_like(mean), torch.ones_like(std))
+        belief = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
+        return Pass(self.draw(posterior), belief, posterior.kl(standard).mean(), (mean[-1], std[-1]))
+
+
+class GRNN(Network):
+    """SGRNN's deterministic states, decoded directly."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint, memory=(blueprint.options.width,))
+        self.recurrence = Recurrence(blueprint)
+        self.out = glorot(blueprint.options.width, blueprint.latent)
+
+    def forward(self, window: Window, memory: Memory) -> Pass:
+        states = self.recurrence(window, memory[0])
+        return certain(self.out(self.readable(memory[0], states)), (states[-1],))
+
+
+class VGRNN(Network):
+    """Each latent is fed back into the recurrent state: the coupling that SGRNN removes."""
+
+    def __init__(self, blueprint: Blueprint, semi_implicit: bool = False) -> None:
+        width = blueprint.options.width
+        super().__init__(blueprint, memory=(width,))
+        self.inputs = Inputs(blueprint)
+        self.prior = Prior(blueprint, width)
+        self.encoder = Encoder(blueprint, 2 * width, blueprint.options.latent * semi_implicit)
+        self.lift = glorot(blueprint.latent, width)
+        self.cell = GraphGRU(self.layer, 2 * width, width)
+
+    def forward(self, window: Window, memory: Memory) -> Pass:
+        states, posteriors, latents = list(memory), [], []
+        for x, graph in zip(self.inputs(window), window.graphs, strict=True):
+            posteriors.append(self.encoder([x, states[-1]], graph))
+            latents.append(self.draw(posteriors[-1]))
+            read = self.cell.read(torch.cat([x, self.lift(latents[-1]).relu()], -1), graph)
+            states.append(self.cell(read, states[-1], graph))
+        prior, posterior = self.prior(torch.stack(states[:-1])), stacked(posteriors)
+        belief = posterior if self.blueprint.detects else prior
+        return Pass(torch.stack(latents), belief, posterior.kl(prior).mean(), (states[-1],))

@@ -1,0 +1,111 @@
+"""Runs of consecutive snapshots as tensors: what a network reads in one step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from linkcast.arrays import Floats, Ints, State
+from linkcast.data import NodeTable
+from linkcast.models.snapshot.series import Series
+from linkcast.nn.graph import GraphLayer
+from linkcast.nn.graph_sparse import SparseMatrix
+
+_MAX_STEPS = 16
+_MAX_NODE_STEPS = 250_000
+_FURTHEST = 4.0
+
+
+def spans(steps: range, rows: int) -> Iterator[range]:
+    """`steps` in runs short enough to back-propagate through in about 2 GB."""
+    longest = min(max(_MAX_NODE_STEPS // rows, 2), _MAX_STEPS)
+    if steps:
+        for part in np.array_split(steps, -(-len(steps) // longest)):
+            yield range(part[0], part[-1] + 1)
+
+
+@dataclass(frozen=True)
+class Features:
+    """The paper's X: attributes scaled by their range in training, or else the identity matrix.
+
+    A node has no features until it is seen or listed, and no identity if it came after the fit.
+    """
+
+    nodes: int
+    low: Floats
+    extent: Floats
+    length: float
+    """A typical row's Euclidean length."""
+
+    @classmethod
+    def of(cls, table: NodeTable, nodes: int, until: int) -> Self:
+        values = table.values[table.since <= until]
+        if not values.size:
+            return cls(nodes, np.zeros(0, np.float32), np.zeros(0, np.float32), 1.0)
+        low, extent = values.min(0), np.ptp(values, axis=0)
+        extent[extent == 0] = 1
+        length = np.linalg.norm((values - low) / extent, axis=1).mean()
+        return cls(nodes, low, extent, float(length) or 1.0)
+
+    @property
+    def has_attributes(self) -> bool:
+        return len(self.low) > 0
+
+    @property
+    def columns(self) -> int:
+        return len(self.low) or self.nodes
+
+    def factors(self, series: Series, steps: range) -> tuple[Ints, sp.sparray]:
+        """Each node's row at each step (-1 for none), and the table of those rows."""
+        held = np.stack([self._rows_at(series, step) for step in steps]).ravel()
+        if not self.has_attributes:
+            return held, sp.eye_array(self.nodes)
+        used = np.unique(held[held >= 0])
+        scaled = (series.history.nodes.values[used] - self.low) / self.extent
+        table = sp.csr_array(scaled.clip(-_FURTHEST, _FURTHEST) / self.length)
+        return np.where(held < 0, -1, np.searchsorted(used, held)), table
+
+    def _rows_at(self, series: Series, step: int) -> Ints:
+        nodes = np.arange(series.rows - 1)
+        if not self.has_attributes:
+            return np.append(np.where(series.present(step) & (nodes < self.nodes), nodes, -1), -1)
+        table = series.history.nodes
+        numbered = replace(table, values=np.arange(1, len(table.node) + 1, dtype=np.float32)[:, None])
+        times = np.full(len(nodes), series.grid.end(series.numbers[step]))
+        return np.append(numbered.at(nodes, times)[:, 0].astype(np.int64) - 1, -1)
+
+    def to_state(self) -> State:
+        return vars(self).copy()
+
+
+class Window:
+    """Adjacencies are weighed once, here, for the kind of layer that will read them."""
+
+    def __init__(
+        self,
+        series: Series,
+        steps: range,
+        features: Features,
+        layer: type[GraphLayer],
+        device: torch.device,
+    ) -> None:
+        self.steps, self.rows = steps, series.rows
+        weighed = sp.csr_array(layer.weigh(series.adjacency(steps)))
+        blocks = [slice(i * self.rows, (i + 1) * self.rows) for i in range(len(steps))]
+        self.graphs = [SparseMatrix(weighed[block, block], device) for block in blocks]
+        self.stacked = SparseMatrix(weighed, device)
+        """All the snapshots' graphs as one, for the layers that don't recur."""
+        held, table = features.factors(series, steps)
+        self._table = SparseMatrix(table, device)
+        self._held = SparseMatrix.selecting(held, table.shape[0], device)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    def project(self, weight: Tensor) -> Tensor:
+        """`X_t @ weight` for every snapshot: `[steps, rows, width]`."""
+        return (self._held @ (self._table @ weight)).view(len(self), self.rows, -1)
