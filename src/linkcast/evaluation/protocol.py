@@ -3,13 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from linkcast.data import Events
-from linkcast.errors import LinkcastError
-
-if TYPE_CHECKING:
-    from linkcast.forecaster import Forecaster
+from linkcast.forecaster import Forecaster
+from linkcast.forecasting.settings import check_choice, check_whole
 
 Metrics = dict[str, float]
 
@@ -28,13 +26,18 @@ class Protocol(ABC):
     """Under `validation` the test period is never read: choose settings on this one."""
 
     def __post_init__(self) -> None:
-        if self.period not in ("test", "validation"):
-            raise LinkcastError(f"There is no period {self.period!r}. Use test or validation.")
+        check_choice("period", self.period, "test", "validation")
 
     @abstractmethod
-    def fit(self, events: Events, model: "Forecaster") -> "Forecaster":
+    def fit(self, events: Events, model: Forecaster) -> Forecaster:
         """A clone of the unfitted `model`, fitted on what precedes the period."""
 
     @abstractmethod
-    def measure(self, events: Events, fitted: "Forecaster") -> Metrics:
+    def measure(self, events: Events, fitted: Forecaster) -> Metrics:
         """The headline metric comes first. `fitted` is the protocol's own, and may be updated."""
+
+
+def require_count(name: str, value: object) -> None:
+    """Refuses all but a positive whole number, or `None` for an option that is left out."""
+    if value is not None:
+        check_whole(name, value, 1, 10**9)

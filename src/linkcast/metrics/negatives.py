@@ -8,16 +8,18 @@ from collections.abc import Callable
 import numpy as np
 
 from linkcast.arrays import Bools, Ints
+from linkcast.history.hashing import mix
 
 IsTrue = Callable[[Ints, Ints], Bools]
 """Given row numbers and nodes of one shape: which nodes are true links of their rows."""
 
 _REDRAWS = 24
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Moves key 0 off the fixed point of `mix`.
 
 
 def hashed_integers(keys: Ints, slots: Ints | int, below: Ints | int) -> Ints:
     """Uniform in `[0, below)`, and fixed by key and slot. The arguments broadcast."""
-    state = _mix(_mix(keys.astype(np.uint64)) + np.asarray(slots, np.uint64))
+    state = mix(mix(keys.astype(np.uint64) + _GOLDEN) + np.asarray(slots, np.uint64))
     return (state % np.asarray(below, np.uint64)).astype(np.int64)
 
 
@@ -53,11 +55,3 @@ def historical_negatives(
     drawn = fallback.copy()
     drawn[rows[usable], slots[usable]] = nodes[usable]
     return drawn
-
-
-def _mix(state: Ints) -> Ints:
-    """SplitMix64's output function."""
-    state = state + np.uint64(0x9E3779B97F4A7C15)
-    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))

@@ -1,0 +1,75 @@
+"""`linkcast reproduce`: a paper's tables and figures, ours beside the published ones."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from linkcast.cli.terminal import complain, heading, say, show_table
+from linkcast.errors import LinkcastError
+
+if TYPE_CHECKING:
+    from linkcast.evaluation.papers import Report
+
+
+def _many(help: str, metavar: str) -> Any:
+    return Option(help=f"{help} Repeatable.", metavar=metavar, rich_help_panel="What to run")
+
+
+def reproduce(
+    paper: Annotated[str, Argument(metavar="PAPER", help="gsnop or sgrnn.")],
+    table: Annotated[list[str] | None, _many("2, 3 or 4; for gsnop also tuned.", "N")] = None,
+    figure: Annotated[list[str] | None, _many("gsnop: 5 or 6. sgrnn: 4 to 7.", "N")] = None,
+    dataset: Annotated[list[str] | None, _many("Only this data set: wiki, enron.", "NAME")] = None,
+    model: Annotated[list[str] | None, _many("Only this: sgrnn, tgn, tgn+gsnop.", "NAME")] = None,
+    seed: Annotated[list[int] | None, _many("This seed in place of the usual.", "N")] = None,
+    data: Annotated[Path, Option(metavar="FOLDER", help="Where the data sets are.")] = Path("data"),
+    out: Annotated[
+        Path, Option(metavar="FOLDER", help="Where finished runs, tables and figures are kept.")
+    ] = Path("results"),
+    epochs: Annotated[int | None, Option(help="The most epochs, for a quick look.")] = None,
+    jobs: Annotated[int, Option(help="Worker processes.")] = 1,
+    device: Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")] = "auto",
+    minutes: Annotated[
+        float | None, Option(min=0, help="Stop after this long. 0 only prints what is finished.")
+    ] = None,
+) -> None:
+    """Rerun a paper's experiments, all by default. A stopped run goes on where it was."""
+    from linkcast.evaluation import papers
+
+    names = [f"table-{x}" for x in table or []] + [f"figure-{x}" for x in figure or []]
+    selection = papers.Selection(dataset or (), model or (), seed or (), epochs)
+    experiments = selection.apply(papers.find_experiments(paper, names))
+    results = papers.Results(out / f"{paper}.jsonl")
+    entries = [entry for experiment in experiments for entry in experiment.entries]
+    files = papers.find_files(entries, data, results)
+    seconds = math.inf if minutes is None else 60 * minutes
+    runner = papers.Runner(results, files, device, jobs, seconds)
+    _make_folder(out)
+    runner.fill(entries)
+    for report in papers.reports(experiments, results, files):
+        _show(report)
+        say(f"Written: {', '.join(map(str, papers.write(report, out)))}")
+    if waiting := runner.waiting(entries):
+        say(f"\nAt least {len(waiting)} runs are left. The same command goes on with them.")
+    if runner.failed:
+        complain(f"{len(runner.failed)} runs failed. The same command tries them again.")
+        raise Exit(1)
+
+
+def _make_folder(out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LinkcastError(f"Can't make {out}: {error.strerror}. Choose another --out.") from error
+
+
+def _show(report: "Report") -> None:
+    experiment = report.experiment
+    heading(f"{experiment.name}: {experiment.title}")
+    say(experiment.caption)
+    for title, table in report.tables():
+        show_table(table, title)
+    for line in report.choices():
+        say(line)

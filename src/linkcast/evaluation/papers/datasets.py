@@ -1,0 +1,77 @@
+"""The papers' data sets, as files in a folder of the user's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from linkcast.data import Events, read_events
+
+_MONTHS_A_SNAPSHOT = 3
+
+
+def _read_stream(path: Path) -> Events:
+    return read_events(path, bipartite=True)
+
+
+def _read_snapshots(path: Path) -> Events:
+    nodes = _find(path.parent, f"{path.name.partition('.')[0]}_nodes")
+    return read_events(path, "src", "dst", "snapshot", directed=False, bipartite=False, nodes=nodes)
+
+
+def _read_citations(path: Path) -> Events:
+    """Cumulative snapshots, as the paper's HEP-TH: each holds all the citations made so far."""
+    cited = read_events(path, "from", "to", "date_x", directed=False, bipartite=False).to_frame()
+    months = cited["time"].dt.year * 12 + cited["time"].dt.month
+    cited["snapshot"] = (months - months.min()) // _MONTHS_A_SNAPSHOT
+    links = cited[cited["src"] != cited["dst"]].drop_duplicates(["src", "dst"])
+    copies = [
+        links[links["snapshot"] <= snapshot].assign(snapshot=snapshot)
+        for snapshot in np.arange(links["snapshot"].max() + 1)
+    ]
+    return read_events(pd.concat(copies), "src", "dst", "snapshot", directed=False, bipartite=False)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    title: str
+    """As the paper's tables have it."""
+    stem: str
+    """The file's name, less `.csv` or `.csv.gz`."""
+    reader: Callable[[Path], Events]
+
+
+_stream = partial(Dataset, reader=_read_stream)
+_snapshots = partial(Dataset, reader=_read_snapshots)
+
+DATASETS = {
+    "wiki": _stream("WIKI", "wikipedia"),
+    "reddit": _stream("REDDIT", "reddit"),
+    "mooc": _stream("MOOC", "mooc"),
+    "mooc-subset": _stream("MOOC-subset", "mooc_subset"),
+    "enron": _snapshots("Enron", "enron"),
+    "colab": _snapshots("Colab", "colab"),
+    "facebook": _snapshots("Facebook", "facebook"),
+    "cora": _snapshots("Cora", "cora"),
+    "hep-th": _snapshots("HEP-TH", "hepth"),
+    "hep-th-subset": Dataset("HEP-TH subset", "hepth_2000_2002", _read_citations),
+    "social-evolution": _snapshots("Social Evolution", "social_evolution"),
+}
+
+
+def locate(dataset: str, folder: Path) -> Path | None:
+    """The data set's file in `folder` or one level below it."""
+    return _find(folder, DATASETS[dataset].stem)
+
+
+@cache
+def read_dataset(dataset: str, path: Path) -> Events:
+    return DATASETS[dataset].reader(path)
+
+
+def _find(folder: Path, stem: str) -> Path | None:
+    patterns = [f"{level}{stem}{suffix}" for level in ("", "*/") for suffix in (".csv", ".csv.gz")]
+    return next((path for pattern in patterns for path in sorted(folder.glob(pattern))), None)

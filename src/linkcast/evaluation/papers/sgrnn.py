@@ -1,0 +1,94 @@
+"""The experiments of "Stochastic Graph Recurrent Neural Network". `sgrnn.csv` holds its figures."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+from linkcast.evaluation.papers.datasets import DATASETS
+from linkcast.evaluation.papers.experiment import Entry, Experiment, Run
+from linkcast.evaluation.papers.runner import KL_EPOCHS
+from linkcast.models import RULES
+
+DETECT, PREDICT = "snapshot-detect", "snapshot-predict"
+SMALL = ("enron", "colab", "facebook")
+LARGE = ("hep-th", "hep-th-subset", "cora")
+STATIC = ("VGAE", "GRNN")
+"""The paper tries these two on detection alone."""
+METHODS = (
+    *("VGAE", "DynAE", "DynRNN", "DynAERNN", "GRNN"),
+    *("VGRNN", "SGRNN", "SI-VGRNN", "SI-SGRNN"),
+)
+GAMMAS = (0.6, 0.7, 0.8, 0.9, 1.0)
+
+Variants = Mapping[str, Mapping[str, Any]]
+
+KL_VARIANTS: Variants = {"γ = 1": {"gamma": 1.0}, "γ = 0.8": {}, "No BN": {"posterior": "plain"}}
+POSTERIORS: Variants = {
+    "Fixed BN": {},
+    "RES": {"posterior": "res"},
+    "NO_STD": {"posterior": "no_std"},
+    "No BN": {"posterior": "plain"},
+}
+CONVOLUTIONS: Variants = {"GCN": {}, "GraphSAGE": {"layer": "sage"}, "GIN": {"layer": "gin"}}
+
+_TEST_SNAPSHOTS = {"hep-th": {"split": 10}}
+_LINKS = {"AUC": "auc", "AP": "ap"}
+_NEW_LINKS = {"AUC": "new_auc", "AP": "new_ap"}
+_TASKS = {"Detection": (DETECT, "auc"), "Prediction": (PREDICT, "auc"), "New": (PREDICT, "new_auc")}
+
+
+def _run(dataset: str, protocol: str, method: str, **settings: Any) -> Run:
+    return Run(dataset, protocol, method.lower(), settings, _TEST_SNAPSHOTS.get(dataset, {}))
+
+
+def _table(protocol: str, datasets: Sequence[str], metrics: Mapping[str, str]) -> Iterator[Entry]:
+    """The rule is chosen on the test snapshots, which can only flatter it."""
+    methods = [name for name in METHODS if protocol == DETECT or name not in STATIC]
+    for dataset in datasets:
+        entry = partial(Entry, column=DATASETS[dataset].title, metrics=metrics)
+        wait = 1.2 if dataset in LARGE else 0
+        for row in [*methods, "auto"]:
+            seeds = range(10 if row.endswith("SGRNN") else 3)
+            yield entry(row, choices=[_run(dataset, protocol, row)], seeds=seeds, priority=wait)
+        rules = [_run(dataset, protocol, rule) for rule in RULES]
+        yield entry("Best rule", choices=rules, chosen_by=metrics["AUC"], priority=wait)
+
+
+def _figure_4() -> Iterator[Entry]:
+    for dataset, (row, settings), epoch in product(SMALL, KL_VARIANTS.items(), KL_EPOCHS):
+        run = _run(dataset, PREDICT, "SGRNN", **settings)
+        yield Entry(row, str(epoch), [run], {"KL": f"kl_{epoch}"}, DATASETS[dataset].title)
+
+
+def _figure_5() -> Iterator[Entry]:
+    for dataset, row, gamma in product(SMALL, ("SGRNN", "SI-SGRNN"), GAMMAS):
+        run = _run(dataset, PREDICT, row, **({} if gamma == 0.8 else {"gamma": gamma}))
+        panel = DATASETS[dataset].title
+        yield Entry(row, str(gamma), [run], {"test NLL": "nll"}, panel, range(3), priority=1.5)
+
+
+def _beside_vgrnn(variants: Variants) -> Iterator[Entry]:
+    rows = {row: ("SGRNN", settings) for row, settings in variants.items()}
+    for (task, (protocol, metric)), dataset in product(_TASKS.items(), SMALL):
+        column, priority = DATASETS[dataset].title, 0.5 if protocol == PREDICT else 1.5
+        for row, (method, settings) in (rows | {"VGRNN": ("VGRNN", {})}).items():
+            run = _run(dataset, protocol, method, **settings)
+            yield Entry(row, column, [run], {"AUC": metric}, task, range(3), priority=priority)
+
+
+_experiment = partial(
+    Experiment, "sgrnn", caption="Mean ± sd over seeds. In brackets: the paper's figure."
+)
+_in_percent = partial(_experiment, scale=100, digits=2)
+_FORECAST = (*SMALL, "social-evolution")
+
+EXPERIMENTS = [
+    _in_percent("table-2", "Link detection", [*_table(DETECT, (*_FORECAST, *LARGE), _LINKS)]),
+    _in_percent("table-3", "Link prediction", [*_table(PREDICT, _FORECAST, _LINKS)]),
+    _in_percent("table-4", "New link prediction", [*_table(PREDICT, _FORECAST, _NEW_LINKS)]),
+    _experiment("figure-4", "SGRNN's KL term in training", [*_figure_4()], axis="epoch"),
+    _experiment("figure-5", "The test snapshots' likelihood", [*_figure_5()], axis="γ"),
+    _in_percent("figure-6", "SGRNN's posterior mean", [*_beside_vgrnn(POSTERIORS)]),
+    _in_percent("figure-7", "SGRNN's graph convolution", [*_beside_vgrnn(CONVOLUTIONS)]),
+]
