@@ -1,11 +1,12 @@
 """Multi-head attention from one query over a few items."""
 
 import math
-from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from linkcast.nn.items import Items
 
 
 class Attention(nn.Module):
@@ -15,26 +16,19 @@ class Attention(nn.Module):
     logit 0, which lets the result reflect how many items there are, and be 0 for none.
     """
 
-    def __init__(
-        self, query: int, parts: Sequence[int], width: int, heads: int, dropout: float = 0.0
-    ) -> None:
-        """An item is the concatenation of vectors whose widths are `parts`."""
+    def __init__(self, query: int, item: int, width: int, heads: int, dropout: float = 0) -> None:
         super().__init__()
-        head, item = math.ceil(width / heads), sum(parts)
-        self.width, self.parts, self.dropout = heads * head, list(parts), dropout
+        head = math.ceil(width / heads)
+        self.width, self.dropout = heads * head, dropout
         self.query = nn.Linear(query, heads * head)
         self.key = nn.Parameter(torch.randn(heads, head, item) / math.sqrt(item))
         self.value = nn.Parameter(torch.randn(heads, item, head) / math.sqrt(item))
 
-    def forward(self, query: Tensor, items: Sequence[Tensor], present: Tensor) -> Tensor:
-        """`[n, self.width]` from `query[n, _]`, the parts `[n, k, _]` and a mask `[n, k]`."""
+    def forward(self, query: Tensor, items: Items) -> Tensor:
+        """`[n, self.width]`, from `query[n, _]`."""
         heads, head, _ = self.key.shape
-        asked = self.query(query).view(-1, heads, head).transpose(0, 1) / math.sqrt(head)
-        probes = (asked @ self.key).transpose(0, 1).split(self.parts, -1)
-        logits = torch.where(present, 0.0, -math.inf).unsqueeze(1)
-        for probe, part in zip(probes, items, strict=True):
-            logits = logits + probe @ part.mT
-        weights = F.pad(logits, (0, 1)).softmax(-1)[..., :-1]
-        weights = F.dropout(weights, self.dropout, self.training)
-        pooled = torch.cat([weights @ part for part in items], -1)
-        return (pooled.transpose(0, 1) @ self.value).transpose(0, 1).flatten(1)
+        asked = self.query(query).view(-1, heads, head).transpose(0, 1)
+        logits = torch.where(items.present, items.match(asked @ self.key), -math.inf)
+        weights = F.pad(logits / math.sqrt(head), (0, 1)).softmax(-1)[..., :-1]
+        pooled = items.pool(F.dropout(weights, self.dropout, self.training))
+        return (pooled @ self.value).transpose(0, 1).flatten(1)

@@ -6,7 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from linkcast.nn.sparing import Rows
+
 _SMALLEST_SPREAD = 0.05
+_YOUNGEST = 2.0**-22
+_DROPPED_BITS = 16
 
 
 def mlp(*widths: int) -> nn.Sequential:
@@ -41,17 +45,25 @@ class StandardizedLinear(nn.Linear):
 class AgeCode(nn.Module):
     """`cos(w·age)` for ages from 0 to 1, at geometrically spaced frequencies.
 
-    They stay fixed: at the fast end one optimiser step would turn the phase many times over.
+    They stay fixed: at the fast end one optimiser step would turn the phase many times over. So
+    the codes can be a table, with a row for each age as rounded to 8 significant bits.
     """
 
-    frequencies: Tensor
+    table: Tensor
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.register_buffer("frequencies", torch.logspace(5, 0, width))
+        first, last = torch.tensor([_YOUNGEST, 1]).view(torch.int32) >> _DROPPED_BITS
+        ages = (torch.arange(first, last + 1, dtype=torch.int32) << _DROPPED_BITS).view(
+            torch.float32
+        )
+        frequencies = torch.logspace(5, 0, width, dtype=torch.float64)
+        self.register_buffer("table", (ages[:, None] * frequencies).cos().float(), persistent=False)
+        self._first = int(first)
 
-    def forward(self, age: Tensor) -> Tensor:
-        return (age.unsqueeze(-1) * self.frequencies).cos_()
+    def forward(self, age: Tensor) -> Rows:
+        rounded = age.clamp(_YOUNGEST, 1).view(torch.int32) >> _DROPPED_BITS
+        return Rows(self.table, rounded - self._first)
 
 
 class SmoothTimeCode(nn.Module):

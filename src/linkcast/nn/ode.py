@@ -10,6 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from linkcast.errors import LinkcastError
+
 Field = Callable[[Tensor, Tensor], Tensor]
 """Takes times `[...]` and states `[..., width]`, which broadcast."""
 Solver = Callable[[Field, Tensor, Tensor], Tensor]
@@ -34,7 +36,10 @@ def dopri5(field: Field, state: Tensor, times: Tensor) -> Tensor:
     from torchdiffeq import odeint  # Half a second of SciPy that no other solver needs.
 
     grid, position = F.pad(times, (1, 0)).unique(return_inverse=True)
-    path = odeint(field, state, grid, rtol=1e-5, atol=1e-7, method="dopri5")
+    try:
+        path = odeint(field, state, grid, rtol=1e-5, atol=1e-7, options={"max_num_steps": 1000})
+    except AssertionError as error:  # How torchdiffeq gives up.
+        raise LinkcastError("The ODE became too stiff to solve. Lower learning_rate.") from error
     return path[position[:, 1:], torch.arange(len(state), device=state.device).unsqueeze(1)]
 
 

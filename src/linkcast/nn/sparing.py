@@ -6,47 +6,73 @@ computes them all. The results are the same, and no other code needs to know the
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from linkcast.nn.trees import take
+
+
+class Rows(NamedTuple):
+    """`table[index]`, not yet gathered."""
+
+    table: Tensor
+    index: Tensor  # type: ignore[assignment]
+
+    @classmethod
+    def of(cls, vectors: "Vectors") -> "Rows":
+        if isinstance(vectors, Rows):
+            return vectors
+        table = vectors.flatten(0, -2)
+        return cls(table, torch.arange(len(table), device=table.device))
+
+
+Vectors = Tensor | Rows
+
+
+def dense(vectors: Vectors) -> Tensor:
+    if isinstance(vectors, Tensor):
+        return vectors
+    return vectors.table.index_select(0, vectors.index.flatten()).unflatten(0, vectors.index.shape)
 
 
 def keeps_shapes(tensor: Tensor) -> bool:
     return tensor.device.type != "cpu"
 
 
-def present_only(present: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Tensor:
+def present_only(present: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vectors:
     """`compute(*inputs)`, `[rows, width]`, with zeros in the rows that aren't `present`."""
-    if keeps_shapes(present) or present.all():
+    if keeps_shapes(present):
         return compute(*inputs) * present[:, None]
-    rows = present.nonzero().squeeze(1)
-    values = compute(*take(inputs, rows))
-    return values.new_zeros(len(present), values.shape[1]).index_copy_(0, rows, values)
+    if present.all():
+        return compute(*inputs)
+    values = compute(*take(inputs, present.nonzero().squeeze(1)))
+    return Rows(F.pad(values, (0, 0, 1, 0)), present.cumsum(0) * present)
 
 
-def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Tensor:
+def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vectors:
     """`compute(*inputs)`, given that rows with equal `keys` have equal results."""
     if keeps_shapes(keys):
         return compute(*inputs)
-    distinct, inverse = keys.unique(return_inverse=True)
+    inverse, distinct = map(torch.from_numpy, pd.factorize(keys.numpy()))
     rows = inverse.new_empty(len(distinct)).scatter_(0, inverse, torch.arange(len(keys)))
-    return compute(*take(inputs, rows)).index_select(0, inverse)
+    return Rows(compute(*take(inputs, rows)), inverse)
 
 
-def memoized(compute: Callable[[Tensor], Tensor], keys: Tensor) -> Callable[[Tensor], Tensor]:
+def memoized(compute: Callable[[Tensor], Tensor], keys: Tensor) -> Callable[[Tensor], Vectors]:
     """`compute`, to be called any number of times on some of these non-negative `keys`."""
     if keeps_shapes(keys):
         return compute
-    distinct = keys.unique()
+    distinct = fewer_repeats(keys)
     values = compute(distinct)
-    position = torch.empty(int(distinct[-1]) + 1, dtype=torch.long)
+    position = torch.empty(int(distinct.max()) + 1, dtype=torch.long)
     position[distinct] = torch.arange(len(distinct))
-    return lambda wanted: values.index_select(0, position[wanted])
+    return lambda wanted: Rows(values, position.index_select(0, wanted))
 
 
 def fewer_repeats(values: Tensor) -> Tensor:
     """`values` in some order, for work that may be repeated without harm."""
-    return values if keeps_shapes(values) else values.unique()
+    return values if keeps_shapes(values) else torch.from_numpy(pd.unique(values.numpy()))

@@ -15,7 +15,7 @@ from linkcast.models.stream.examples import Batch, Examples
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.reader import Reader
-from linkcast.nn.sparing import once_each
+from linkcast.nn.sparing import dense, once_each
 from linkcast.nn.trees import map_leaves, to_device
 from linkcast.training import DIVERGED, Loss, captured, world
 
@@ -101,7 +101,7 @@ class StreamLearner:
     def _embed(self, batch: Batch) -> Tensor:
         sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
         embed = partial(self.reader.network.embed, self.reader.past)
-        return once_each(sites.nodes, embed, sites) if self.options.stale else embed(sites)
+        return dense(once_each(sites.nodes, embed, sites)) if self.options.stale else embed(sites)
 
     def _infer(self, batch: Batch, context: Tensor) -> tuple[Tensor, Tensor]:
         process, before = self.reader.network.process, self.states[batch.block]

@@ -9,6 +9,7 @@ from linkcast.arrays import Floats
 from linkcast.history import History
 from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
+from linkcast.nn.sparing import Rows, dense
 
 _MOST_DEVIATIONS = 5
 
@@ -23,23 +24,26 @@ class Past:
         self.basis, self.device, self.mailbox = basis, device, mailbox
         self._src = torch.full((1,), -1, dtype=torch.int32, device=device)
         self._time = torch.tensor([basis.origin - basis.span], device=device)
-        self._edges = torch.zeros(1, 1 + basis.feature_scale.shape[1], device=device)
+        self._features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
         self._copied: list[tuple[int, int]] = []
 
     def time(self, events: Tensor) -> Tensor:
         """In ticks, as int64."""
-        return self._time[events + 1]
+        return _at(self._time, events)
 
     def age(self, events: Tensor, times: Tensor) -> Tensor:
         """As a share of the training period, up to 1: no longer age was ever trained on."""
         return ((times - self.time(events)).double() / self.basis.span).float().clamp_(0, 1)
 
     def edges(self, events: Tensor, nodes: Tensor) -> Tensor:
-        """`[..., 1 + features]`: 1 if the node sent a directed event or -1 if it received it,
+        """`[..., edge_width]`: 1 if the node sent a directed event or -1 if it received it, and
         then the event's standardised features."""
-        edges = F.embedding(events + 1, self._edges)
-        edges[..., 0] *= torch.where(self._src[events + 1] == nodes, 1.0, -1.0)
-        return edges
+        return torch.cat([dense(part) for part in self.edge_parts(events, nodes)], -1)
+
+    def edge_parts(self, events: Tensor, nodes: Tensor) -> tuple[Tensor, Rows]:
+        """The same in two parts, for attention, which needn't copy the features."""
+        direction = torch.where(_at(self._src, events) == nodes, self._directed, -self._directed)
+        return (direction * (events >= 0)).unsqueeze(-1), Rows(self._features, events + 1)
 
     def attribute_rows(self, nodes: Tensor, times: Tensor) -> Tensor:
         """The rows of `self.attributes` that hold at these times. Row 0 is zeros."""
@@ -64,13 +68,13 @@ class Past:
 
     def _copy_events(self, history: History, start: int) -> None:
         rows = slice(start + 1, len(history) + 1)
-        self._src, self._time, self._edges = (
-            grown(table, rows.stop) for table in (self._src, self._time, self._edges)
+        self._src, self._time, self._features = (
+            grown(table, rows.stop) for table in (self._src, self._time, self._features)
         )
         self._src[rows] = torch.from_numpy(history.src[start:])
         self._time[rows] = torch.from_numpy(history.time[start:])
-        self._edges[rows, 0] = float(history.schema.directed)
-        self._edges[rows, 1:] = self._standardized(
+        self._directed = float(history.schema.directed)
+        self._features[rows] = self._standardized(
             history.features[start:], self.basis.feature_scale
         )
 
@@ -93,3 +97,7 @@ class Past:
 def holds(history: History, count: int, fingerprint: int) -> bool:
     """Whether the history still begins with the `count` events that had this fingerprint."""
     return count <= len(history) and history.fingerprint(count) == fingerprint
+
+
+def _at(column: Tensor, events: Tensor) -> Tensor:
+    return column.index_select(0, events.flatten() + 1).view(events.shape)

@@ -11,7 +11,7 @@ from linkcast.history import History
 from linkcast.models.stream.encoders.memory import Memory
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
-from linkcast.nn.sparing import once_each
+from linkcast.nn.sparing import Vectors, dense, once_each
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,9 @@ class Attributes(nn.Module):
         super().__init__()
         self.project = nn.Linear(attributes, width, bias=False) if attributes else None
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, vectors: Tensor) -> Tensor:
+    def forward(self, past: Past, nodes: Tensor, times: Tensor, vectors: Vectors) -> Vectors:
         if (project := self.project) is None:
             return vectors
         rows = past.attribute_rows(nodes, times)
-        return vectors + once_each(rows, lambda rows: project(past.attributes[rows]), rows)
+        projected = once_each(rows, lambda rows: project(past.attributes[rows]), rows)
+        return dense(vectors) + dense(projected)

@@ -12,8 +12,9 @@ from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
+from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
-from linkcast.nn.sparing import fewer_repeats, memoized, present_only
+from linkcast.nn.sparing import Rows, Vectors, dense, fewer_repeats, memoized, present_only
 
 
 class Memory(nn.Module, ABC):
@@ -36,15 +37,15 @@ class Memory(nn.Module, ABC):
         """`[events, copies, 2]`: who gets the mail of each end. The last copy is the end's own."""
         return np.stack([history.src[events], history.dst[events]], 1)[:, None]
 
-    def reader(self, past: Past, nodes: Tensor) -> Callable[[Tensor], Tensor]:
+    def reader(self, past: Past, nodes: Tensor) -> Callable[[Tensor], Vectors]:
         """A function from some of `nodes` to their memories."""
         if not self.training:
-            return lambda wanted: past.mailbox.current.index_select(0, wanted + 1)
+            return lambda wanted: Rows(past.mailbox.current, wanted + 1)
         recall = memoized(partial(self._recall, past), nodes + 1)
         return lambda wanted: recall(wanted + 1)
 
     def forward(self, past: Past, nodes: Tensor) -> Tensor:
-        return self.reader(past, nodes)(nodes)
+        return dense(self.reader(past, nodes)(nodes))
 
     @torch.no_grad()
     def write(self, past: Past, first_event: Tensor, recipients: Tensor) -> None:
@@ -62,7 +63,7 @@ class Memory(nn.Module, ABC):
             box.current[rows[last]] = self._recall(past, rows[last])
 
     def _recall(self, past: Past, rows: Tensor) -> Tensor:
-        return present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows)
+        return dense(present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows))
 
 
 class RecurrentMemory(Memory):
@@ -76,9 +77,9 @@ class RecurrentMemory(Memory):
         box = past.mailbox
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
-        edge = past.edges(event, box.sender[rows, 0])
-        message = torch.cat([box.mail[:, 0].index_select(0, rows), edge, self.age_code(silence)], 1)
-        return self.cell(message, box.kept.index_select(0, rows))
+        edge = past.edge_parts(event, box.sender[rows, 0])
+        parts = Rows(box.mail[:, 0], rows), *edge, self.age_code(silence)
+        return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
 
 class AttentiveMemory(Memory):
@@ -87,7 +88,7 @@ class AttentiveMemory(Memory):
     def __init__(self, width: int, edge_width: int, neighbors: int, heads: int) -> None:
         super().__init__(width, slots=10)
         self.neighbors = neighbors
-        self.attention = Attention(width, (2 * width, edge_width, width), width, heads)
+        self.attention = Attention(width, 3 * width + edge_width, width, heads)
         self.merge = nn.Linear(self.attention.width, width)
         self.norm = nn.LayerNorm(width)
 
@@ -101,9 +102,10 @@ class AttentiveMemory(Memory):
         box = past.mailbox
         kept, events = box.kept.index_select(0, rows), box.event[rows] - 1
         ages = past.age(events, past.time(box.newest[rows] - 1)[:, None])
-        edges = past.edges(events, box.sender[rows])
-        mail = (box.mail.index_select(0, rows), edges, self.age_code(ages))
-        return self.norm(kept + self.merge(self.attention(kept, mail, events >= 0)).relu())
+        slots = rows[:, None] * self.slots + torch.arange(self.slots, device=past.device)
+        edges = past.edge_parts(events, box.sender[rows])
+        mail = Items([Rows(box.mail.flatten(0, 1), slots), *edges, self.age_code(ages)], events >= 0)
+        return self.norm(kept + self.merge(self.attention(kept, mail)).relu())
 
 
 def _last_occurrences(values: Tensor, below: int) -> Tensor:

@@ -13,12 +13,13 @@ from linkcast.history import History, Neighbors
 from linkcast.models.stream.encoders.base import Blueprint
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
+from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
-from linkcast.nn.sparing import once_each, present_only
+from linkcast.nn.sparing import Vectors, dense, once_each, present_only
 from linkcast.nn.trees import map_leaves
 
 Finder = Callable[..., Neighbors]
-Describer = Callable[[Tensor, Tensor], Tensor]
+Describer = Callable[[Tensor, Tensor], Vectors]
 """From nodes and times to the vectors that the first layer reads."""
 
 
@@ -64,32 +65,31 @@ class Neighborhood(nn.Module):
         self, past: Past, describe: Describer, nodes: Tensor, times: Tensor, hops: Sequence[Hop]
     ) -> Tensor:
         """`[nodes, width]`, after as many layers as there are `hops`."""
-        if not hops:
-            return describe(nodes, times)
-        own = self(past, describe, nodes, times, hops[:-1])
+        own = self(past, describe, nodes, times, hops[:-1]) if hops[1:] else describe(nodes, times)
+        own = dense(own)
         attend = partial(self._attend, past, describe)
         heard = present_only(hops[0].event[:, 0] >= 0, attend, own, nodes, times, hops)
-        return self.layers[len(hops) - 1](own, heard)
+        return self.layers[len(hops) - 1](own, dense(heard))
 
     def _attend(
         self, past: Past, describe: Describer, own: Tensor, nodes: Tensor, times: Tensor,
         hops: Sequence[Hop],
     ) -> Tensor:  # fmt: skip
         events = hops[0].event
-        around = self._embed_neighbors(past, describe, times, hops).unflatten(0, events.shape)
-        parts = [around, past.edges(events, nodes[:, None])]
+        around = self._embed_neighbors(past, describe, times, hops)
+        parts = [around, *past.edge_parts(events, nodes[:, None])]
         if self.age_code:
             parts.append(self.age_code(past.age(events, times[:, None])))
-        return self.layers[len(hops) - 1].get_submodule("attention")(own, parts, events >= 0)
+        return self.layers[len(hops) - 1].get_submodule("attention")(own, Items(parts, events >= 0))
 
     def _embed_neighbors(
         self, past: Past, describe: Describer, times: Tensor, hops: Sequence[Hop]
-    ) -> Tensor:
+    ) -> Vectors:
         (nodes, events), *_ = flat = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
         when = past.time(events) if self.age_code else times.repeat_interleave(self.neighbors)
-        embed, inputs = partial(self, past, describe), (nodes, when, flat[1:])
         if len(hops) == 1:
-            return embed(*inputs)
+            return describe(nodes, when)
+        embed, inputs = partial(self, past, describe), (nodes, when, flat[1:])
         if self.age_code:
             return once_each(events.long() << 32 | nodes, embed, *inputs)
         return present_only(events >= 0, embed, *inputs)
@@ -99,8 +99,8 @@ class _Layer(nn.Module):
     def __init__(self, blueprint: Blueprint, inputs: int, timed: bool) -> None:
         super().__init__()
         options = blueprint.options
-        parts = [inputs, blueprint.edge_width] + [options.width] * timed
-        self.attention = Attention(inputs, parts, options.width, options.heads, options.dropout)
+        item = inputs + blueprint.edge_width + timed * options.width
+        self.attention = Attention(inputs, item, options.width, options.heads, options.dropout)
         self.merge = nn.Sequential(
             nn.Linear(inputs + self.attention.width, options.width),
             nn.ReLU(inplace=True),

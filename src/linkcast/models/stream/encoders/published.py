@@ -14,7 +14,8 @@ from linkcast.models.stream.encoders.memory import AttentiveMemory, Memory, Recu
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
-from linkcast.nn.sparing import present_only
+from linkcast.nn.items import Items
+from linkcast.nn.sparing import Vectors, dense, present_only
 from linkcast.nn.trees import map_leaves
 
 _WINDOWS = 3
@@ -79,7 +80,7 @@ class TGN(_Remembering):
     def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
         read = self.memory.reader(past, torch.cat([nodes, *(hop.node.flatten() for hop in hops)]))
 
-        def describe(nodes: Tensor, times: Tensor) -> Tensor:
+        def describe(nodes: Tensor, times: Tensor) -> Vectors:
             return self.attributes(past, nodes, times, read(nodes))
 
         return self.neighborhood(past, describe, nodes, times, hops)
@@ -97,7 +98,7 @@ class _Forgetting(Encoder):
         self.neighborhood = Neighborhood(blueprint, inputs, hops, sampled_neighbors, timed)
 
     def attend(self, past: Past, nodes: Tensor, times: Tensor, hops: Any) -> Tensor:
-        def describe(nodes: Tensor, times: Tensor) -> Tensor:
+        def describe(nodes: Tensor, times: Tensor) -> Vectors:
             return self.attributes(
                 past, nodes, times, torch.ones(len(nodes), 1, device=past.device)
             )
@@ -126,7 +127,7 @@ class DySAT(_Forgetting):
         options, self.window = blueprint.options, blueprint.window
         self.positions = nn.Parameter(0.1 * torch.randn(_WINDOWS, self.width))
         self.across = Attention(
-            self.width, [self.width], self.width, options.heads, options.dropout
+            self.width, self.width, self.width, options.heads, options.dropout
         )
         self.merge = nn.Linear(self.across.width, self.width)
 
@@ -140,7 +141,7 @@ class DySAT(_Forgetting):
         hops = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
         copies = nodes.repeat_interleave(_WINDOWS), times.repeat_interleave(_WINDOWS)
         active = hops[0].event[:, 0] >= 0
-        windows = present_only(active, partial(self.attend, past), *copies, hops)
+        windows = dense(present_only(active, partial(self.attend, past), *copies, hops))
         windows = windows.view(-1, _WINDOWS, self.width) + self.positions
         latest = self.attributes(past, nodes, times, windows[:, 0])
-        return latest + self.merge(self.across(latest, [windows], active.view(-1, _WINDOWS)))
+        return latest + self.merge(self.across(latest, Items([windows], active.view(-1, _WINDOWS))))
