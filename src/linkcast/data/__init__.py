@@ -1,11 +1,14 @@
 """Logs of events: reading them, numbering their nodes and counting their time."""
 
+from linkcast.data.adopting import adopt, adopt_in_order
 from linkcast.data.clock import Clock
 from linkcast.data.events import Events, canonical_order
+from linkcast.data.lists import read_ids, read_pairs
 from linkcast.data.nodes import NodeTable
-from linkcast.data.reading import adopt, as_events, read_events
+from linkcast.data.reading import as_events, read_events
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.shop import shop_log
+from linkcast.data.tables.writing import table_format, write_table
 from linkcast.data.vocabulary import Role, Vocabulary
 
 __all__ = [
@@ -17,8 +20,13 @@ __all__ = [
     "Summary",
     "Vocabulary",
     "adopt",
+    "adopt_in_order",
     "as_events",
     "canonical_order",
     "read_events",
+    "read_ids",
+    "read_pairs",
     "shop_log",
+    "table_format",
+    "write_table",
 ]

@@ -1,6 +1,7 @@
 """A log of who linked with whom and when."""
 
 import hashlib
+import html
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Floats, Ints, State
+from linkcast.data import interop
 from linkcast.data.ids import Hashes
 from linkcast.data.nodes import NodeTable
 from linkcast.data.schema import Schema, Summary
@@ -85,6 +87,37 @@ class Events:
         """`src, dst, time` in the log's own ids, sorted by time."""
         labels, times = self.vocabulary.labels, self.schema.clock.values(self.time)
         return pd.DataFrame({"src": labels(self.src), "dst": labels(self.dst), "time": times})
+
+    def to_temporal_data(self) -> Any:
+        """PyG's TemporalData. Nodes are numbers of `vocabulary`, and dates are Unix seconds."""
+        return interop.to_temporal_data(self)
+
+    def to_networkx(self) -> Any:
+        """A NetworkX multigraph with an edge for each event, holding its time and features.
+
+        Where two kinds of node share an id, nodes are `("src", id)` and `("dst", id)`.
+        """
+        return interop.to_networkx(self)
+
+    def __repr__(self) -> str:
+        return f"<Events: {self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        rows = np.arange(len(self)) if len(self) <= 10 else np.r_[:5, len(self) - 5 : len(self)]
+        table = self[rows].to_frame().set_axis(rows).to_html()
+        return f"<div><p><b>Events</b>: {html.escape(self._headline())}</p>{table}</div>"
+
+    def _headline(self) -> str:
+        src, dst, _ = self.schema.columns
+        link = f"{len(self):,} {'directed' if self.schema.directed else 'undirected'} links"
+        if not len(self):
+            return link
+        if self.schema.bipartite:
+            nodes = f"{len(pd.unique(self.src)):,} {src!r} and {len(pd.unique(self.dst)):,} {dst!r}"
+        else:
+            nodes = f"{len(pd.unique(np.append(self.src, self.dst))):,} nodes"
+        first, last = map(self.schema.clock.format_instant, self.time[[0, -1]])
+        return f"{link} among {nodes}, {first} to {last}"
 
     def to_state(self) -> State:
         arrays = {name: getattr(self, name) for name in _ARRAYS}

@@ -1,7 +1,7 @@
 """Which values are one id, and the hash that stands for it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,16 +17,17 @@ Labels = NDArray[Any]
 
 Hashes = NDArray[np.uint64]
 
+_FLOATS = (float, np.floating)
 _SPREADSHEET_INTEGER = re.compile(r"(0|-?[1-9][0-9]*)\.0+")
 _HASH_KEYS = ("linkcast sources", "linkcast targets")  # By kind. Saved models rely on them.
 
 
 def canonical_text(label: object) -> str:
     """The text that all spellings of an id share: 17850, "17850" and "17850.0", but not "007"."""
-    if isinstance(label, float | np.floating) and float(label).is_integer():
+    if isinstance(label, _FLOATS) and float(label).is_integer():
         return str(int(label))
     text = str(label).strip()
-    whole = text.endswith("0") and _SPREADSHEET_INTEGER.fullmatch(text)
+    whole = "." in text and _SPREADSHEET_INTEGER.fullmatch(text)
     return whole[1] if whole else text
 
 
@@ -35,10 +36,7 @@ def canonical_texts(labels: Labels) -> Labels:
 
 
 def hash_texts(texts: Labels, kind: int) -> Hashes:
-    try:
-        return pd.util.hash_array(texts, hash_key=_HASH_KEYS[kind], categorize=False)
-    except UnicodeError as error:
-        raise LinkcastError(f"An id is not valid text ({error}). Correct it.") from error
+    return pd.util.hash_array(texts, hash_key=_HASH_KEYS[kind], categorize=False)
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,20 @@ class IdColumn:
     def of(cls, ids: Iterable[Any]) -> "IdColumn":
         try:
             codes, distinct = pd.factorize(_as_column(ids))
+            labels = np.asarray(distinct, dtype=object)
+            texts = canonical_texts(labels)
+            "".join(texts).encode()  # Half a surrogate pair could be neither hashed nor saved.
         except (TypeError, NotImplementedError, UnicodeError) as error:
-            raise LinkcastError(f"Ids must be text or numbers ({error}).") from error
-        labels = np.asarray(distinct, dtype=object)
-        column = cls(codes.astype(np.int32), labels, canonical_texts(labels))
-        return column._keeping(column.texts != "")
+            raise LinkcastError(f"Ids must be valid text or numbers ({error}).") from error
+        return cls(codes.astype(np.int32), labels, texts)._keeping(texts != "")
+
+    def respelled(self, spell: Callable[[Any], Any]) -> "IdColumn":
+        """The column with `spell` applied to each distinct label."""
+        labels = np.fromiter(map(spell, self.labels), dtype=object, count=len(self.labels))
+        texts = self.texts.copy()
+        changed = labels != self.labels
+        texts[changed] = canonical_texts(labels[changed])
+        return IdColumn(self.codes, labels, texts)
 
     def __getitem__(self, rows: Any) -> "IdColumn":
         """These rows, without the spellings that only other rows use."""

@@ -28,6 +28,9 @@ class Schema:
     columns: tuple[str, str, str] = ("src", "dst", "time")
     """The names of the source, destination and time columns; their positions if unnamed."""
 
+    time_of_day: str | None = None
+    """A second time column, where the first holds the date alone."""
+
     features: tuple[Feature, ...] = ()
     attributes: tuple[Feature, ...] = ()
     where: str | None = None

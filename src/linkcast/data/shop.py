@@ -49,7 +49,9 @@ def shop_log(seed: int = 0, customers: int = 300, days: int = 182) -> pd.DataFra
 def _names(rng: np.random.Generator, count: int) -> np.ndarray:
     names = [f"{first} {last}" for first in _FIRST_NAMES.split() for last in _LAST_NAMES.split()]
     rounds = range(1, count // len(names) + 2)
-    namesakes = [name if n == 1 else f"{name} {n}" for n in rounds for name in rng.permutation(names)]
+    namesakes = [
+        name if n == 1 else f"{name} {n}" for n in rounds for name in rng.permutation(names)
+    ]
     return np.array(namesakes[:count])
 
 

@@ -1,32 +1,101 @@
-"""Reading a time column into ticks."""
+"""A time column as numbers, before a clock turns them into ticks."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from linkcast.data.clock import MILLION, NANOSECONDS, Clock, unit_named
+from linkcast.arrays import Bools
+from linkcast.data.dates import parse_dates
+from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
+from linkcast.errors import LinkcastError
 
-
-def read_times(column, clock=None, unit=None):
-    values = pd.Series(column)
-    if values.dtype.kind not in "iufM":
-        try:
-            values = pd.to_numeric(values)
-        except (ValueError, TypeError):
-            values = pd.to_datetime(values, utc=True)
-    if values.dtype.kind == "M":
-        ticks = pd.DatetimeIndex(values).as_unit("us").asi8
-        return ticks, clock or Clock(True, whole_days=not (ticks % (86400 * MILLION)).any())
-    numbers = values.to_numpy()
-    if clock is None:
-        unit = unit_named(unit) if unit else ("s" if 3e8 < numbers.min() < 4e9 else None)
-        clock = Clock(unit is not None, unit=unit)
-    per, whole = int(clock.per_number), np.floor(numbers)
-    return whole.astype(np.int64) * per + np.rint((numbers - whole) * per).astype(np.int64), clock
+_UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
+_UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_COMPACT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
-def read_instant(value: Any, clock: Clock) -> int:
-    tick = int(read_times([value], clock)[0][0])
-    bare = isinstance(value, str) and "-" in value and ":" not in value
-    return tick + clock.day - 1 if bare and clock.day and not clock.whole_days else tick
+@dataclass(frozen=True)
+class Times:
+    """`values` (int64 or float64) are those of the rows that are `present`."""
+
+    values: NDArray[Any]
+    present: Bools
+    unit: str | None = None
+    """What the values count from the Unix epoch. None for numbers of unknown meaning."""
+
+    numeric: bool = True
+    """Whether the column itself held these numbers, and not dates."""
+
+    format: str | None = None
+
+    @classmethod
+    def of_numbers(cls, values: NDArray[Any], unit: str | None = None) -> "Times":
+        return cls(values, np.ones(len(values), dtype=bool), unit)
+
+    def recognised(self) -> "Times":
+        """With a unit if the numbers are plainly dates: Unix times, or 20240304."""
+        if self.unit or not len(self.values):
+            return self
+        low, high = self.values.min(), self.values.max()
+        for unit, factor in _UNIX_UNITS.items():
+            if _UNIX_SECONDS[0] * factor <= low and high <= _UNIX_SECONDS[1] * factor:
+                return replace(self, unit=unit)
+        for digits, time_format in _COMPACT_FORMATS.items():
+            if 1900 * 10 ** (digits - 4) <= low and high < 2200 * 10 ** (digits - 4):
+                return self._compact_dates(time_format)
+        return self
+
+    def _compact_dates(self, time_format: str) -> "Times":
+        codes, distinct = pd.factorize(self.values)
+        texts = distinct.astype(np.int64).astype(str)
+        stamps = pd.to_datetime(texts, format=time_format, errors="coerce")
+        if stamps.hasnans or (distinct % 1).any():
+            return self
+        return _of_stamps(stamps[codes], self.present)
+
+
+def read_times(
+    column: pd.Series,
+    time_format: str | None = None,
+    *,
+    insist: bool = False,
+    decimal_comma: bool = False,
+) -> Times:
+    """Datetimes, numbers, or text that spells either. Without `insist`, the format is a hint."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
+    kind, patterned = column.dtype.kind, insist and "%" in (time_format or "")
+    if kind in "Mm" or (kind in "iuf" and not patterned):
+        present = column.notna().to_numpy()
+        return _of_typed(column if present.all() else column[present], present)
+    codes, texts = distinct_texts(column)
+    present = codes >= 0
+    codes, name = codes[present], str(column.name)
+    if _holds_numbers(texts) and not patterned:
+        return Times(parse_numbers(texts, name, decimal_comma)[codes], present)
+    if not len(texts):
+        return Times(np.zeros(0, dtype=np.int64), present)
+    stamps, settled = parse_dates(texts, name, time_format, insist)
+    return replace(_of_stamps(stamps[codes], present), format=settled)
+
+
+def _holds_numbers(texts: Texts) -> bool:
+    sample = texts[:: max(len(texts) // 50, 1)]
+    return 2 * sum(map(is_number, sample)) > len(sample)
+
+
+def _of_typed(column: pd.Series, present: Bools) -> Times:
+    if column.dtype.kind == "M":
+        return _of_stamps(pd.DatetimeIndex(column), present)
+    if column.dtype.kind == "m":
+        return _of_stamps(pd.TimedeltaIndex(column), present)
+    if column.dtype.kind == "u" and len(column) and column.max() >= 2**63:
+        raise LinkcastError(f"The times in column {column.name!r} are too large. Rescale them.")
+    return Times(column.to_numpy(np.float64 if column.dtype.kind == "f" else np.int64), present)
+
+
+def _of_stamps(stamps: pd.DatetimeIndex | pd.TimedeltaIndex, present: Bools) -> Times:
+    return Times(stamps.asi8, present, stamps.unit, numeric=False)

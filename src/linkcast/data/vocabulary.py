@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -29,20 +30,23 @@ class Vocabulary:
         self._sorted = int(descents[0]) + 1 if len(descents) else self._size
         later = hashes[self._sorted :].tolist()
         self._later = {key: node for node, key in enumerate(later, self._sorted)}
-        self._spelling = {
+        self._spellings = {
             kind: type(labels[np.argmax(kinds == kind)]) for kind in (0, 1) if kind in kinds
         }
 
     @classmethod
     def of(cls, columns: Sequence[tuple[IdColumn, Role]], bipartite: bool) -> "Vocabulary":
         """The ids of these columns. Of several spellings of one id, the shortest is kept."""
-        kinds = [_kind(role, bipartite) for _, role in columns]
-        ids = [column for column, _ in columns]
-        labels = np.concatenate([column.labels for column in ids])
-        hashes = np.concatenate([hash_texts(c.texts, k) for c, k in zip(ids, kinds, strict=True)])
-        chosen = _first_of_each(hashes, labels)
-        kind_of = np.repeat(kinds, [len(column.labels) for column in ids])
-        return cls(labels[chosen], kind_of[chosen], hashes[chosen], bipartite)
+        spellings: dict[int, type] = {}
+        labels, kinds, hashes = [], [], []
+        for ids, role in columns:
+            kind = _kind(role, bipartite)
+            labels.append(_conformed(ids.labels, ids.texts, kind, spellings))
+            kinds.append(np.full(len(ids.labels), kind))
+            hashes.append(hash_texts(ids.texts, kind))
+        label, kind_of, key = map(np.concatenate, (labels, kinds, hashes))
+        chosen = _first_of_each(key, label)
+        return cls(label[chosen], kind_of[chosen], key[chosen], bipartite)
 
     def __len__(self) -> int:
         return self._size
@@ -74,7 +78,8 @@ class Vocabulary:
         nodes = self._find(hashes)
         if len(new := np.flatnonzero(nodes < 0)):
             new = new[_first_of_each(hashes[new], ids.labels[new])]
-            self._append(self._respelled(ids.labels[new], ids.texts[new], kind), kind, hashes[new])
+            labels = _conformed(ids.labels[new], ids.texts[new], kind, self._spellings)
+            self._append(labels, kind, hashes[new])
             nodes = self._find(hashes)
         return ids.spread(nodes)
 
@@ -109,12 +114,6 @@ class Vocabulary:
             nodes[missed] = [self._later.get(key, -1) for key in hashes[missed].tolist()]
         return nodes
 
-    def _respelled(self, labels: Labels, texts: Labels, kind: int) -> Labels:
-        """New ids in the type of the old ones, so that a result's column holds one type."""
-        spelling = self._spelling.setdefault(kind, type(labels[0]))
-        respelled = [_spelled_as(spelling, *id_) for id_ in zip(labels, texts, strict=True)]
-        return np.fromiter(respelled, dtype=object)
-
     def _append(self, labels: Labels, kind: int, hashes: Hashes) -> None:
         start, end = self._size, self._size + len(labels)
         if end > len(self._labels):
@@ -147,6 +146,13 @@ def _narrowed(labels: Labels) -> Labels:
     with suppress(OverflowError):
         return labels.astype(dtype) if dtype else labels
     return labels
+
+
+def _conformed(labels: Labels, texts: Labels, kind: int, spellings: dict[int, type]) -> Labels:
+    """Ids in the type of their kind's first one, so that a result's column holds one type."""
+    if not len(labels) or spellings.setdefault(kind, type(labels[0])) is type(labels[0]):
+        return labels
+    return np.fromiter(map(partial(_spelled_as, spellings[kind]), labels, texts), dtype=object)
 
 
 def _spelled_as(spelling: type, label: Any, text: str) -> Any:

@@ -1,0 +1,65 @@
+"""Edge features and node attributes: columns as float32, in an encoding that the schema keeps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from linkcast.arrays import Floats
+from linkcast.data.ids import IdColumn
+from linkcast.data.numbers import distinct_texts, is_number, read_numbers
+from linkcast.data.schema import Feature
+from linkcast.errors import LinkcastError
+
+MAX_CATEGORIES = 32
+
+
+def choose_encoding(column: pd.Series) -> Feature:
+    """Numbers stay numbers. Anything else gets an indicator for each of its commonest values."""
+    if column.dtype.kind in "biuf":
+        return Feature(str(column.name))
+    codes, texts = distinct_texts(column)
+    numbers = np.array([is_number(text) for text in texts[:1000]], dtype=bool)
+    seen = codes[(codes >= 0) & (codes < len(numbers))]
+    if column.dtype != "category" and 10 * numbers[seen].sum() >= 9 * len(seen):
+        return Feature(str(column.name))
+    cells = IdColumn.of(column)
+    counts = pd.Series(np.bincount(cells.codes[cells.codes >= 0])).groupby(cells.texts).sum()
+    if len(counts) > MAX_CATEGORIES:
+        counts = counts[counts > 1].nlargest(MAX_CATEGORIES)
+    return Feature(str(column.name), tuple(sorted(counts.index)))
+
+
+def encode(
+    features: Sequence[Feature], columns: Sequence[pd.Series | None], rows: int, decimal_comma: bool
+) -> Floats:
+    """`[rows, names]`. A gap, a category not seen before and an absent column give zeros."""
+    values = np.zeros((rows, sum(len(feature.names) for feature in features)), dtype=np.float32)
+    start = 0
+    for feature, column in zip(features, columns, strict=True):
+        if column is not None and feature.categories is None:
+            values[:, start] = _finite(column, decimal_comma)
+        elif column is not None:
+            cells = IdColumn.of(column)
+            category = cells.spread(pd.Index(feature.categories).get_indexer(cells.texts))
+            values[category >= 0, start + category[category >= 0]] = 1
+        start += len(feature.names)
+    return values
+
+
+def realigned(values: Floats, names: Sequence[str], wanted: Sequence[str]) -> Floats:
+    """The columns called `wanted`, with zeros for those that `names` lacks."""
+    if names == wanted:
+        return values
+    place = {name: position for position, name in enumerate(names)}
+    return np.pad(values, ((0, 0), (0, 1)))[:, [place.get(name, -1) for name in wanted]]
+
+
+def _finite(column: pd.Series, decimal_comma: bool) -> Floats:
+    numbers = read_numbers(column, decimal_comma)
+    if (huge := np.abs(numbers) > np.finfo(np.float32).max).any():
+        raise LinkcastError(
+            f"Column {column.name!r} holds {numbers[huge][0]}, which is too large for a feature. "
+            "Correct it, or empty that cell."
+        )
+    return np.nan_to_num(numbers) + 0.0  # Adding zero turns -0.0, which hashes apart, into 0.0.

@@ -1,0 +1,39 @@
+"""Whether sources and destinations are one kind of node or two."""
+
+import pandas as pd
+
+from linkcast.data.ids import IdColumn
+from linkcast.data.names import ACTOR, DESTINATION, ITEM, SOURCE, mentions, words
+
+_RELATIVES = frozenset(
+    ["next", "previous", "related", "similar", "parent", "child", "reference", "cites", "link"]
+)
+
+
+def infer_bipartite(
+    names: tuple[str, str], src: IdColumn, dst: IdColumn, directed: bool
+) -> tuple[bool, str]:
+    """The decision, and its reason as a clause."""
+    if _name_two_kinds(*names):
+        return True, "as the header says"
+    if not directed:
+        return False, "as links are undirected"
+    if pd.Index(src.texts, dtype=object).isin(dst.texts).any():
+        return False, "as some ids are on both sides"
+    if _name_one_kind(*names):
+        return False, "as the header says"
+    return True, "as no id is on both sides"
+
+
+def _name_two_kinds(first: str, second: str) -> bool:
+    """`user, item` or `shop, product`, but not `item, similar_item` or `user, target`."""
+    items = [mentions(name, ITEM) for name in (first, second)]
+    other = second if items[0] else first
+    if items[0] == items[1]:
+        return False
+    return mentions(other, ACTOR) or not mentions(other, SOURCE | DESTINATION | _RELATIVES)
+
+
+def _name_one_kind(first: str, second: str) -> bool:
+    """`from_user, to_user` or `user1, user2`."""
+    return bool(set(words(first)) & set(words(second)) & (ACTOR | ITEM))

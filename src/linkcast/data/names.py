@@ -1,0 +1,168 @@
+"""What people call their columns."""
+
+import re
+
+SOURCE = frozenset(
+    ["src", "source", "from", "sender", "origin", "u", "payer", "follower", "caller", "citing"]
+)
+DESTINATION = frozenset(
+    [
+        "dst",
+        "dest",
+        "destination",
+        "target",
+        "tgt",
+        "to",
+        "receiver",
+        "recipient",
+        "v",
+        "i",
+        "payee",
+        "followee",
+        "callee",
+        "cited",
+    ]
+)
+ACTOR = frozenset(
+    [
+        "user",
+        "uid",
+        "customer",
+        "cust",
+        "client",
+        "buyer",
+        "shopper",
+        "member",
+        "visitor",
+        "student",
+        "reader",
+        "listener",
+        "viewer",
+        "author",
+        "editor",
+        "player",
+        "patient",
+        "donor",
+        "kunde",
+        "cliente",
+    ]
+)
+ITEM = frozenset(
+    [
+        "item",
+        "iid",
+        "product",
+        "prod",
+        "sku",
+        "stock",
+        "asin",
+        "article",
+        "movie",
+        "film",
+        "book",
+        "isbn",
+        "song",
+        "track",
+        "artist",
+        "album",
+        "video",
+        "page",
+        "subreddit",
+        "course",
+        "venue",
+        "merchant",
+        "game",
+        "paper",
+        "tag",
+        "drug",
+        "artikel",
+        "produkt",
+        "produit",
+        "producto",
+    ]
+)
+TIME = frozenset(
+    [
+        "time",
+        "timestamp",
+        "ts",
+        "t",
+        "date",
+        "datetime",
+        "day",
+        "week",
+        "month",
+        "year",
+        "snapshot",
+        "period",
+        "step",
+        "timestep",
+        "epoch",
+        "when",
+        "at",
+        "created",
+        "since",
+        "datum",
+        "zeit",
+        "fecha",
+    ]
+)
+MEASURE = frozenset(
+    [
+        "weight",
+        "w",
+        "rating",
+        "score",
+        "label",
+        "quantity",
+        "qty",
+        "amount",
+        "price",
+        "value",
+        "count",
+        "sign",
+        "total",
+        "duration",
+        "idx",
+        "index",
+        "unnamed",
+    ]
+)
+NODE = frozenset(["id", "ids", "node", "nodes", "vertex", "name"])
+
+_ID_WORDS = frozenset(["id", "ids", "code", "no", "nr", "num", "number", "key", "name", "node"])
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_KNOWN = SOURCE | DESTINATION | ACTOR | ITEM | TIME | MEASURE | NODE
+_ENDINGS = "|".join(sorted(_ID_WORDS | {"date", "time", "s"}))
+_RUN_TOGETHER = re.compile(rf"(\w{{2,}}?)({_ENDINGS})")
+
+
+def words(name: str) -> list[str]:
+    """Customer ID, customerId, CUSTOMERID and customer_id are all ["customer", "id"]."""
+    return [part for word in _WORD.findall(name) for part in _parted(word.lower())]
+
+
+def stem(name: str) -> str:
+    """A name without its "id", "code" and the like."""
+    return " ".join(word for word in words(name) if word not in _ID_WORDS) or name.lower()
+
+
+def mentions(name: str, meanings: frozenset[str]) -> bool:
+    return not meanings.isdisjoint(words(name))
+
+
+def is_familiar(name: str) -> bool:
+    """Whether a cell is far likelier to be a column's name than an id."""
+    return stem(name) in _KNOWN
+
+
+def folded(name: str) -> str:
+    """A name without what varies between exports: letter case, blanks and underscores."""
+    return re.sub(r"[\s_]+", "", name).casefold()
+
+
+def _parted(word: str) -> list[str]:
+    parts = _RUN_TOGETHER.fullmatch(word)
+    if word in _KNOWN or not parts or not (parts[1] in _KNOWN or parts[2] == "date"):
+        return [word]
+    return [parts[1]] if parts[2] == "s" else [parts[1], parts[2]]

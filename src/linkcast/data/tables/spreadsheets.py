@@ -1,0 +1,18 @@
+"""Text that a spreadsheet would run as a formula gets an apostrophe, which reading takes off."""
+
+import re
+
+# Text that already starts with apostrophes gets one more, so that the two functions are inverses.
+# So does text that would pass for a comment line.
+_RISKY = re.compile(r"'*([=+\-@]|[#%]([\s#%]|$))")
+_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+
+
+def guarded(text: str) -> str:
+    risky = _RISKY.match(text.lstrip()) and not _SIGNED_NUMBER.fullmatch(text)
+    return "'" + text.lstrip() if risky else text
+
+
+def unguarded(text: str) -> str:
+    text = text.strip()
+    return text[1:] if text.startswith("'") and _RISKY.match(text) else text

@@ -1,0 +1,96 @@
+"""Results as CSV, Parquet or JSON Lines, a chunk at a time."""
+
+import gzip
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from linkcast.data.tables.spreadsheets import guarded
+from linkcast.errors import LinkcastError
+from linkcast.files import atomic_write
+
+_FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_FORMATS |= {".tsv": "tsv"}
+_MISLEADING = (".json", ".xlsx", ".xls", ".zip", ".bz2", ".xz", ".zst", ".feather", ".linkcast")
+
+
+def table_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name asks for: CSV unless it says otherwise."""
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in _MISLEADING or name.endswith((".parquet.gz", ".pq.gz")):
+        raise LinkcastError(f"Cannot write {path}. End its name in .csv, .tsv, .jsonl or .parquet.")
+    return _FORMATS.get(suffix, "csv")
+
+
+def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> int:
+    """Write a table, or its chunks, and return the number of rows.
+
+    The name picks the format, and `.gz` packs it; "-" is CSV on standard output. A file appears
+    whole or not at all.
+    """
+    chunks = [frames] if isinstance(frames, pd.DataFrame) else frames
+    if os.fspath(path) == "-":
+        return _write_text(chunks, sys.stdout, "csv")
+    kind = table_format(path)
+    with atomic_write(path) as draft:
+        if kind == "parquet":
+            return _write_parquet(chunks, draft)
+        opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
+        with opener(draft, "wt", encoding="utf-8", newline="") as stream:
+            return _write_text(chunks, stream, kind)
+
+
+def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> int:
+    rows = 0
+    for number, chunk in enumerate(chunks):
+        rows += len(chunk)
+        if kind != "jsonl":
+            _mapped(chunk, guarded).to_csv(
+                stream,
+                sep="\t" if kind == "tsv" else ",",
+                header=number == 0,
+                index=False,
+                lineterminator="\n",
+            )
+        elif len(chunk):
+            options = {"date_format": "iso", "date_unit": "us", "double_precision": 15}
+            stream.write(chunk.to_json(orient="records", lines=True, force_ascii=False, **options))
+    return rows
+
+
+def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> int:
+    import pyarrow
+    from pyarrow import parquet
+
+    writer, rows, table = None, 0, pyarrow.table({})
+    try:
+        for chunk in chunks:
+            table = pyarrow.Table.from_pandas(_mapped(chunk, str), preserve_index=False)
+            if len(table):  # An empty chunk doesn't know its ids' type.
+                writer = writer or parquet.ParquetWriter(path, table.schema)
+                writer.write_table(table.cast(writer.schema))
+                rows += len(table)
+    except pyarrow.ArrowInvalid as error:
+        raise LinkcastError(f"These ids don't fit one Parquet type ({error}). Use CSV.") from error
+    finally:
+        if writer:
+            writer.close()
+    if not writer:
+        parquet.write_table(table, path)
+    return rows
+
+
+def _mapped(frame: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
+    """The frame with `spell` applied to each distinct value of its text and mixed columns."""
+    frame = frame.copy(deep=False)
+    for name, column in frame.infer_objects().items():
+        if column.dtype.kind in "OU":
+            spelled = {value: spell(str(value)) for value in column.dropna().unique()}
+            column = column.map(spelled)
+        frame[name] = column
+    return frame
