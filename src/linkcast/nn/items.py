@@ -30,7 +30,9 @@ class Items:
             self._dense = torch.cat(list(shaped), -1)
         else:
             self._tables, indices = zip(*map(Rows.of, parts), strict=True)
-            self._indices = [torch.where(present, i.view(present.shape), -1).long() for i in indices]
+            self._indices = [
+                torch.where(present, i.view(present.shape), -1).long() for i in indices
+            ]
 
     def match(self, probes: Tensor) -> Tensor:
         """`[heads, n, k]`: each item's dot product with its query's `probes[heads, n, width]`."""

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
+from linkcast.training.optimizer import AdamW
 
 Epoch = dict[str, float]
 """A row of the training log."""
@@ -23,7 +24,7 @@ _FORMAT = "linkcast checkpoint 1"
 class Run:
     """All that later epochs depend on, so a resumed run ends as an unbroken one would."""
 
-    def __init__(self, network: nn.Module, optimizer: torch.optim.Optimizer, identity: str) -> None:
+    def __init__(self, network: nn.Module, optimizer: AdamW, identity: str) -> None:
         """`identity` stands for the data and settings. The initial weights are added to it."""
         self.network, self.optimizer = network, optimizer
         self.log: list[Epoch] = []
@@ -38,9 +39,7 @@ class Run:
 
     def save(self, path: Path) -> None:
         groups = {"weights": self.network.state_dict(), "best": self.best_weights}
-        groups |= {
-            f"optimizer{i}": state for i, state in self.optimizer.state_dict()["state"].items()
-        }
+        groups["optimizer"] = self.optimizer.tensors()
         groups["random"] = {"cpu": torch.get_rng_state()}
         if self._device.type == "cuda":
             groups["random"]["cuda"] = torch.cuda.get_rng_state(self._device)
@@ -57,10 +56,10 @@ class Run:
                 "Delete it to start afresh, or name another file."
             )
         self.log, self.best_metric, self.best_epoch, self.finished = json.loads(header["progress"])
-        self.network.load_state_dict(groups.pop("weights"))
-        self.best_weights, random = groups.pop("best"), groups.pop("random")
-        state = {int(name.removeprefix("optimizer")): group for name, group in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        self.network.load_state_dict(groups["weights"])
+        self.best_weights, random = groups["best"], groups["random"]
+        for name, tensor in self.optimizer.tensors().items():
+            tensor.copy_(groups["optimizer"][name])
         torch.set_rng_state(random["cpu"])
         if self._device.type == "cuda" and "cuda" in random:
             torch.cuda.set_rng_state(random["cuda"], self._device)

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import torch
@@ -40,15 +39,12 @@ def gather(value: T) -> list[T]:
     return values
 
 
-def average(tensors: Iterable[Tensor]) -> None:
-    """Replaces each tensor with its mean over the processes, in one message."""
-    if (size := world()[1]) == 1:
-        return
-    tensors = list(tensors)
+def average(tensors: list[Tensor]) -> list[Tensor]:
+    """Each tensor's mean over the processes, in one message. All of them must call this."""
     flat = torch.cat([tensor.flatten() for tensor in tensors])
     distributed.all_reduce(flat)
-    for tensor, total in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-        tensor.copy_(total.view_as(tensor) / size)
+    means = (flat / world()[1]).split([tensor.numel() for tensor in tensors])
+    return [mean.view_as(tensor) for mean, tensor in zip(means, tensors, strict=True)]
 
 
 def _joined() -> bool:

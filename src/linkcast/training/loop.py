@@ -17,6 +17,7 @@ from linkcast.progress import track
 from linkcast.training.checkpoint import Epoch, Run
 from linkcast.training.distributed import average, gather, world
 from linkcast.training.graphs import captured
+from linkcast.training.optimizer import AdamW
 
 logger = logging.getLogger(__name__)
 
@@ -71,14 +72,13 @@ def train(learner: Learner, schedule: Schedule, description: str = "Training") -
     """Leaves the network in evaluation mode, with the weights that validated best."""
     network, device = learner.network, next(learner.network.parameters()).device
     shared = schedule.sharded and world()[1] > 1
-    graphed = schedule.fixed_shapes and device.type == "cuda" and not shared
-    run = _start(network, schedule, device, graphed)
-    step: Callable[..., Tensor] = partial(_step, learner, run.optimizer, schedule, shared)
-    step = captured(step, device) if graphed else step
+    run = _start(network, schedule)
+    step: Callable[..., Tensor] = partial(_step, learner, run.optimizer, shared)
+    if schedule.fixed_shapes and not shared:
+        step = captured(step, device)
     epochs = range(0) if run.finished else range(len(run.log) + 1, schedule.epochs + 1)
     for epoch in track(epochs, description, len(epochs)):
-        rate = schedule.learning_rate * schedule.rate_decay ** (epoch - 1)
-        run.optimizer.param_groups[0]["lr"].fill_(rate)
+        run.optimizer.rate.fill_(schedule.learning_rate * schedule.rate_decay ** (epoch - 1))
         due = epoch % schedule.validate_every == 0 or epoch == schedule.epochs
         run.log.append(_run_epoch(learner, step, epoch, due, shared))
         if due:
@@ -91,15 +91,8 @@ def train(learner: Learner, schedule: Schedule, description: str = "Training") -
     return run.log
 
 
-def _start(network: nn.Module, schedule: Schedule, device: torch.device, graphed: bool) -> Run:
-    rate = torch.tensor(schedule.learning_rate, device=device)
-    optimizer = torch.optim.AdamW(
-        network.parameters(),
-        rate,
-        weight_decay=schedule.weight_decay,
-        fused=True,
-        capturable=graphed,
-    )
+def _start(network: nn.Module, schedule: Schedule) -> Run:
+    optimizer = AdamW(network.parameters(), schedule.weight_decay, schedule.largest_gradient)
     run = Run(network, optimizer, repr(replace(schedule, epochs=0, checkpoint=None)))
     if schedule.checkpoint and _is_everywhere(schedule.checkpoint):
         run.resume(schedule.checkpoint)
@@ -117,19 +110,10 @@ def _is_everywhere(checkpoint: Path) -> bool:
     return found[0]
 
 
-def _step(
-    learner: Learner, optimizer: torch.optim.Optimizer, schedule: Schedule, shared: bool, batch: Any
-) -> Tensor:
+def _step(learner: Learner, optimizer: AdamW, shared: bool, batch: Any) -> Tensor:
     """Returns the loss's three fields, without waiting for the device."""
     loss = learner.loss(batch)
-    optimizer.zero_grad()
-    (loss.nll + loss.kl).backward()
-    parameters = optimizer.param_groups[0]["params"]
-    if shared:
-        average(parameter.grad for parameter in parameters if parameter.grad is not None)
-    if schedule.largest_gradient:
-        nn.utils.clip_grad_norm_(parameters, schedule.largest_gradient, foreach=True)
-    optimizer.step()
+    optimizer.descend(loss.nll + loss.kl, shared)
     nll, kl = loss.nll.detach().double(), loss.kl.detach().double()
     return torch.stack([nll, kl, torch.zeros_like(nll) + loss.events])
 
@@ -142,7 +126,7 @@ def _run_epoch(
     terms = torch.stack([step(batch).clone() for batch in learner.batches(epoch)])
     totals = terms.sum(0)
     if shared:
-        average([totals])
+        (totals,) = average([totals])
         totals[2] *= world()[1]
     nll, kl, events = totals.tolist()
     _check_finite(learner.network, nll + kl)

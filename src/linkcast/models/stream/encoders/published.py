@@ -126,9 +126,7 @@ class DySAT(_Forgetting):
         super().__init__(blueprint, timed=False)
         options, self.window = blueprint.options, blueprint.window
         self.positions = nn.Parameter(0.1 * torch.randn(_WINDOWS, self.width))
-        self.across = Attention(
-            self.width, self.width, self.width, options.heads, options.dropout
-        )
+        self.across = Attention(self.width, self.width, self.width, options.heads, options.dropout)
         self.merge = nn.Linear(self.across.width, self.width)
 
     def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:

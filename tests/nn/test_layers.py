@@ -1,0 +1,111 @@
+import math
+
+import pytest
+import torch
+from torch.distributions import Normal, kl_divergence
+
+from linkcast.nn import sparing
+from linkcast.nn.attention import Attention
+from linkcast.nn.gaussian import Gaussian
+from linkcast.nn.items import Items
+from linkcast.nn.layers import AgeCode, StandardizedLinear
+from linkcast.nn.ode import SOLVERS
+from linkcast.nn.sparing import Rows, dense
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
+def test_the_kl_is_torchs():
+    first, second = (Gaussian(torch.randn(5, 7), torch.rand(5, 7) + 0.1) for _ in range(2))
+    expected = kl_divergence(Normal(*first), Normal(*second)).sum(-1)
+    torch.testing.assert_close(first.kl(second), expected)
+
+
+def test_draws_have_the_gaussians_moments():
+    draws = Gaussian(torch.full((20_000,), 3.0), torch.full((20_000,), 0.5)).sample()
+    assert (draws.mean().item(), draws.std().item()) == pytest.approx((3, 0.5), abs=0.02)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(
+    ("field", "solution"),
+    [
+        (lambda t, r: torch.ones_like(r), lambda t, r: r + t),
+        (lambda t, r: -r, lambda t, r: r * torch.exp(-t)),
+        (lambda t, r: torch.cos(t)[..., None] + 0 * r, lambda t, r: r + torch.sin(t)),
+    ],
+    ids=["constant", "decay", "forced"],
+)
+def test_solvers_match_closed_forms(solver, field, solution):
+    state = torch.tensor([[1.0, -0.5], [0.0, 0.25]])
+    times = torch.tensor([[0.0, 1.0, 0.3], [0.7, 0.7, 0.1]])
+    expected = solution(times[..., None], state[:, None])
+    torch.testing.assert_close(SOLVERS[solver](field, state, times), expected, atol=4e-4, rtol=0)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_unit_slope_from_one_to_two_gives_one(solver):
+    path = SOLVERS[solver](
+        lambda t, r: torch.ones_like(r), torch.zeros(1, 1), torch.tensor([[1.0, 2.0]])
+    )
+    assert (path[0, 1] - path[0, 0]).item() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_no_time_leaves_the_state(solver):
+    state = torch.randn(1, 3)
+    torch.testing.assert_close(SOLVERS[solver](lambda t, r: r, state, torch.zeros(1, 1))[0], state)
+
+
+def test_attention_equals_the_textbook_form():
+    attention = Attention(query=5, item=7, width=6, heads=2)
+    query, items, present = torch.randn(9, 5), torch.randn(9, 4, 7), torch.rand(9, 4) < 0.6
+    present[0] = False
+    keys = torch.einsum("nki,hdi->nhkd", items, attention.key)
+    values = torch.einsum("nki,hid->nhkd", items, attention.value)
+    logits = torch.einsum("nhd,nhkd->nhk", attention.query(query).view(9, 2, 3), keys)
+    odds = (logits / math.sqrt(3)).exp() * present[:, None]
+    expected = torch.einsum("nhk,nhkd->nhd", odds / (1 + odds.sum(-1, keepdim=True)), values)
+    torch.testing.assert_close(
+        attention(query, Items(items.split([3, 4], -1), present)), expected.flatten(1)
+    )
+
+
+def test_standardising_is_folded_into_the_weights():
+    layer, sample = StandardizedLinear(3, 2), 4 + 2 * torch.randn(50, 3)
+    layer.standardize_by(sample)
+    standard = (sample - sample.mean(0)) / sample.std(0, correction=0)
+    torch.testing.assert_close(layer(sample), standard @ layer.weight.T + layer.bias)
+
+
+def test_sparing_rows_changes_no_result():
+    keys, table = torch.tensor([3, 0, 3, 1, 0]), torch.randn(4, 2)
+    look_up = table.__getitem__
+    present = sparing.present_only(keys > 0, look_up, keys)
+    assert dense(sparing.once_each(keys, look_up, keys)).equal(table[keys])
+    assert dense(sparing.memoized(look_up, keys)(keys[1:])).equal(table[keys[1:]])
+    assert dense(present).equal(table[keys] * (keys > 0)[:, None])
+
+
+def test_the_kernels_give_the_dense_products_and_gradients(monkeypatch):
+    attention, present = Attention(query=5, item=7, width=6, heads=2), torch.rand(9, 4) < 0.6
+    query, table = torch.randn(9, 5, requires_grad=True), torch.randn(6, 3, requires_grad=True)
+    parts = [torch.randn(9, 4, 4), Rows(table, torch.randint(6, (9, 4)))]
+
+    def compute():
+        result = attention(query, Items(parts, present))
+        inputs = [query, table, *attention.parameters()]
+        return result, torch.autograd.grad(result.square().sum(), inputs)
+
+    by_kernels = compute()
+    monkeypatch.setattr(sparing, "keeps_shapes", lambda tensor: True)
+    torch.testing.assert_close(by_kernels, compute())
+
+
+def test_the_age_code_is_the_cosine_of_a_slightly_rounded_age():
+    ages, frequencies = torch.tensor([0, 1e-5, 0.003, 0.4, 1]), torch.logspace(5, 0, 6)
+    phases = ages[:, None] * frequencies
+    assert ((dense(AgeCode(6)(ages)) - phases.cos()).abs() <= phases / 128 + 1e-3).all()

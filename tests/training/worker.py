@@ -1,0 +1,34 @@
+"""Fits two small models and writes their scores: run by each process of the distributed test."""
+
+import json
+import sys
+from pathlib import Path
+
+import linkcast as lc
+from linkcast.training import gather, join, world
+from tests.logs import all_pairs, habit_log
+
+CHOICES = {
+    "auto": {"model": "auto"},
+    "tgn": {"model": "gsnop", "encoder": "tgn", "width": 8, "dropout": 0.0},
+}
+
+
+def results():
+    log, found = habit_log(), {}
+    for name, choice in CHOICES.items():
+        model = lc.Forecaster(**choice, horizon="5d", epochs=2, batch_size=64, device="cpu")
+        model.fit(log, calibrate=False)
+        found[name] = {
+            "scores": model.raw_scores(all_pairs(["n0", "n1"], ["n1", "n2", "n7"])).tolist(),
+            "events": model.training_log.events.tolist(),
+            "nll": model.training_log.nll.tolist(),
+        }
+    return found
+
+
+if __name__ == "__main__":
+    join()
+    everyone = gather(results())
+    if world()[0] == 0:
+        Path(sys.argv[1]).write_text(json.dumps(everyone))
