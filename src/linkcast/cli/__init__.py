@@ -4,20 +4,49 @@ Modules here import the library inside their functions, so that `--help` waits f
 nor pandas.
 """
 
+import signal
+import sys
+
 import typer
 
+from linkcast.cli import (
+    datasets,
+    demo,
+    describe,
+    evaluate,
+    forecast,
+    missing,
+    reproduce,
+    score,
+    update,
+)
 from linkcast.cli.command import as_command
 
 app = typer.Typer(
     help="Forecast who links with whom next, with probabilities that can be believed.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
 
-for function in ():
+for function in (
+    forecast.forecast,
+    update.update,
+    score.score,
+    missing.missing,
+    score.embeddings,
+    evaluate.evaluate,
+    reproduce.reproduce,
+    describe.describe,
+    demo.demo,
+    datasets.datasets,
+):
     app.command()(as_command(function))
 
 
 def main() -> None:
+    # Unwinding removes half-written files. torchrun stops a failed job's other ranks this way.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="linkcast")

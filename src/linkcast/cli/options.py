@@ -1,7 +1,7 @@
 """Arguments and groups of options that several commands take."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +11,12 @@ from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
     from linkcast import Events, Forecaster
+    from linkcast.data import Schema
 
 Log = Annotated[Path, Argument(metavar="LOG", help="A table of who linked with whom and when.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, as --save writes.")]
+LogOrModel = Annotated[Path, Argument(metavar="LOG", help="A log, or a model file in its place.")]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the model, with its history.")]
 Out = Annotated[
     Path | None,
     Option("--out", "-o", metavar="FILE", help="A .csv, .parquet or .jsonl file, or - for stdout."),
@@ -25,12 +28,13 @@ AsOf = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
 
-def _reading(help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel="Reading the log")
+def flag(help: str, *names: str, metavar: str | None = None) -> Any:
+    return Option(*names, help=help, metavar=metavar)
 
 
-def _modelling(help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel="The model")
+ModelName = Annotated[
+    str | None, flag("auto (the default), gsnop, sgrnn, a baseline or a rule.", metavar="NAME")
+]
 
 
 class Flags:
@@ -47,29 +51,35 @@ class Reading(Flags):
     """`read_events`' arguments."""
 
     src: Annotated[
-        str | None, _reading("The source's column: a name, or a position from 0.", metavar="COLUMN")
+        str | None, flag("The source's column: a name, or a position from 0.", metavar="COLUMN")
     ] = None
-    dst: Annotated[str | None, _reading("The destination's column.", metavar="COLUMN")] = None
-    time: Annotated[str | None, _reading("The time's column.", metavar="COLUMN")] = None
+    dst: Annotated[str | None, flag("The destination's column.", metavar="COLUMN")] = None
+    time: Annotated[str | None, flag("The time's column.", metavar="COLUMN")] = None
     features: Annotated[
-        list[str] | None, _reading("A column of edge features. Repeatable.", metavar="COLUMN")
+        list[str] | None, flag("A column of edge features. Repeatable.", metavar="COLUMN")
     ] = None
     where: Annotated[
-        str | None, _reading('Keep only such rows: "Quantity > 0".', metavar="CONDITION")
+        str | None, flag('Keep only such rows: "Quantity > 0".', metavar="CONDITION")
     ] = None
-    nodes: Annotated[Path | None, _reading("A table of node attributes.", metavar="FILE")] = None
+    nodes: Annotated[Path | None, flag("A table of node attributes.", metavar="FILE")] = None
     bipartite: Annotated[
-        bool | None, _reading("Whether sources and destinations are two kinds of node.")
+        bool | None, flag("Whether sources and destinations are two kinds of node.")
     ] = None
     directed: Annotated[
-        bool | None, _reading("Whether a link has a direction.", "--directed/--undirected")
+        bool | None, flag("Whether a link has a direction.", "--directed/--undirected")
     ] = None
     time_unit: Annotated[
-        str | None, _reading("The unit of numeric times: s, ms, us, ns, d...", metavar="UNIT")
+        str | None, flag("The unit of numeric times: s, ms, us, ns, d...", metavar="UNIT")
     ] = None
     time_format: Annotated[
-        str | None, _reading("How dates are written: %d/%m/%Y.", metavar="FORMAT")
+        str | None, flag("How dates are written: %d/%m/%Y.", metavar="FORMAT")
     ] = None
+
+    def completed_by(self, schema: "Schema") -> "Reading":
+        """These flags, and for the others what a model's first log was read with."""
+        features = [feature.column for feature in schema.features]
+        first = Reading(*schema.columns, features, schema.where, bipartite=schema.bipartite)
+        return replace(first, **_without_gaps(asdict(self)))
 
     def read(self, log: Path) -> "Events":
         from linkcast.data import read_events
@@ -88,24 +98,24 @@ class Modelling(Flags):
 
     horizon: Annotated[
         str | None,
-        _modelling("The window's length: 7d, 12h, or a number of time units.", metavar="LENGTH"),
+        flag("The window's length: 7d, 12h, or a number of time units.", metavar="LENGTH"),
     ] = None
     encoder: Annotated[
         str | None,
-        _modelling("A stream model's encoder: jodie, dysat, tgat, tgn, apan.", metavar="NAME"),
+        flag("A stream model's encoder: jodie, dysat, tgat, tgn, apan.", metavar="NAME"),
     ] = None
-    evidence: Annotated[bool | None, _modelling("Whether the model sees a pair's own past.")] = None
-    epochs: Annotated[int | None, _modelling("The most epochs to train for.")] = None
-    batch_size: Annotated[int | None, _modelling("Events in a training step.")] = None
-    width: Annotated[int | None, _modelling("The size of a node's embedding.")] = None
-    neighbors: Annotated[int | None, _modelling("How many neighbours an encoder reads.")] = None
-    stale: Annotated[bool | None, _modelling("Share a node's embedding within a batch.")] = None
+    evidence: Annotated[bool | None, flag("Whether the model sees a pair's own past.")] = None
+    epochs: Annotated[int | None, flag("The most epochs to train for.")] = None
+    batch_size: Annotated[int | None, flag("Events in a training step.")] = None
+    width: Annotated[int | None, flag("The size of a node's embedding.")] = None
+    neighbors: Annotated[int | None, flag("How many neighbours an encoder reads.")] = None
+    stale: Annotated[bool | None, flag("Share a node's embedding within a batch.")] = None
     option: Annotated[
         list[str] | None,
-        _modelling("Any other option of the model. Repeatable.", metavar="NAME=VALUE"),
+        flag("Any other option of the model. Repeatable.", metavar="NAME=VALUE"),
     ] = None
-    seed: Annotated[int | None, _modelling("The same seed gives the same result.")] = None
-    device: Annotated[str | None, _modelling("auto, cpu or cuda.", metavar="NAME")] = None
+    seed: Annotated[int | None, flag("The same seed gives the same result.")] = None
+    device: Annotated[str | None, flag("auto, cpu or cuda.", metavar="NAME")] = None
 
     def build(self, model: str = "auto", **changes: Any) -> "Forecaster":
         from linkcast.forecaster import Forecaster

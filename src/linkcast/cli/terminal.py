@@ -68,7 +68,7 @@ def fall_silent() -> None:
 @contextmanager
 def watching() -> Iterator[None]:
     """Shows the library's progress and warnings while a command runs."""
-    logger, handler = logging.getLogger("linkcast"), _Warnings(logging.WARNING)
+    logger, handler = logging.getLogger("linkcast"), _Warnings()
     logger.addHandler(handler)
     try:
         with tracked_by(_bar):
@@ -80,8 +80,16 @@ def watching() -> Iterator[None]:
 
 
 class _Warnings(logging.Handler):
+    """Shows each warning once."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._shown: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage(), "yellow")
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            complain(f"Warning: {message}", "yellow")
 
 
 _bars = Progress(
@@ -124,4 +132,4 @@ def _cell(value: Any) -> str:
         return "" if value is None else str(value)
     if value != value:
         return "-"
-    return f"{value:.1e}" if 0 < abs(value) < 0.0005 else f"{value:,.3f}"
+    return "<0.001" if 0 < value < 0.0005 else f"{value:,.3f}"

@@ -29,14 +29,15 @@ Tensors = dict[str, np.ndarray]
 def write_state(path: str | PathLike[str], state: State) -> None:
     """Replaces `path` with `state`, or leaves it as it was."""
     tensors = _flatten(state)
-    header = {"format": _FORMAT, "version": str(FORMAT_VERSION), "sha256": _checksum(tensors)}
+    checksum = _checksum(FORMAT_VERSION, tensors)
+    header = {"format": _FORMAT, "version": str(FORMAT_VERSION), "sha256": checksum}
     with atomic_write(Path(path)) as temporary:
         temporary.write_bytes(save(tensors, header))
 
 
 def read_state(path: str | PathLike[str]) -> State:
     """What `write_state` wrote. Any other file is refused by name."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if not path.is_file():
         raise LinkcastError(f"There is no model file {path}. Save one with --save or .save(path).")
     try:
@@ -50,6 +51,8 @@ def read_state(path: str | PathLike[str]) -> State:
 
 def is_model_file(path: Path) -> bool:
     """Whether `path` starts as a model file does, be the rest of it whole or not."""
+    if not path.is_file():  # Peeking at a pipe would use up its start.
+        return False
     try:
         with path.open("rb") as file:
             start = file.read(256)
@@ -69,7 +72,7 @@ def _read_tensors(path: Path) -> Tensors:
                 "that this linkcast reads. Upgrade linkcast."
             )
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    if _checksum(tensors) != header["sha256"]:
+    if _checksum(version, tensors) != header["sha256"]:
         raise ValueError("its checksum doesn't match")
     return tensors
 
@@ -97,8 +100,8 @@ def _unflatten(tensors: Tensors) -> State:
     return dict(json.loads(tensors[_TREE].tobytes(), object_hook=put_back))
 
 
-def _checksum(tensors: Tensors) -> str:
-    digest = hashlib.sha256()
+def _checksum(version: int, tensors: Tensors) -> str:
+    digest = hashlib.sha256(str(version).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype.name} {tensor.shape}".encode())
         digest.update(tensor.reshape(-1).view(np.uint8).data)

@@ -20,7 +20,7 @@ def locked(path: str | PathLike[str]) -> Iterator[None]:
     The lock is on a hidden file beside `path`, since saving replaces `path` itself. The system
     releases it when its holder dies. A thread may take it again while it holds it.
     """
-    target = Path(path).resolve()
+    target = Path(path).expanduser().resolve()
     if not target.parent.is_dir():
         raise LinkcastError(f"The folder of {path} doesn't exist. Check the path.")
     lock = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)

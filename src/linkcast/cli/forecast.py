@@ -1,0 +1,157 @@
+"""The main job: from a log, or a saved model, to the next window's links."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from linkcast.cli import models
+from linkcast.cli.options import AsOf, LogOrModel, Modelling, ModelName, Out, Reading, Save
+from linkcast.cli.output import Delivery, check_outputs, drain
+from linkcast.cli.terminal import complain, fall_silent, heading, say
+from linkcast.errors import LinkcastError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from linkcast import Events, Forecaster
+
+ReportFile = Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")]
+
+
+@dataclass(frozen=True)
+class Question:
+    """`Forecaster.forecast`'s arguments."""
+
+    k: Annotated[int, Option("-k", "--k", min=1, help="How many links for each source.")] = 10
+    as_of: AsOf = None
+    sources: Annotated[
+        Path | None, Option(metavar="FILE", help="Only these sources: one id a line.")
+    ] = None
+    destinations: Annotated[
+        Path | None, Option(metavar="FILE", help="Only these destinations: one id a line.")
+    ] = None
+    per: Annotated[
+        Literal["src", "dst"], Option(help="dst gives each destination's likeliest sources.")
+    ] = "src"
+    new_only: Annotated[bool, Option("--new-only", help="Only pairs that never linked.")] = False
+
+    def about(self, events: "Events") -> dict[str, Any]:
+        """The arguments for a model of `events`, checked now so that no fit is wasted."""
+        from linkcast.data import read_ids
+        from linkcast.forecasting.lists import MAX_K
+        from linkcast.forecasting.settings import check_whole
+
+        schema, clock = events.schema, events.schema.clock
+        if self.as_of is not None and clock.instant(self.as_of) < events.time[-1]:
+            raise LinkcastError(
+                f"--as-of {self.as_of} is before the log's end, "
+                f"{clock.format_instant(events.time[-1])}. Give a later time, or cut the log there."
+            )
+        return {
+            "sources": read_ids(self.sources, schema, "src") if self.sources else None,
+            "destinations": read_ids(self.destinations, schema) if self.destinations else None,
+            "k": check_whole("k", self.k, 1, MAX_K),
+            "per": self.per,
+            "new_only": self.new_only,
+            "as_of": self.as_of,
+        }
+
+
+def forecast(
+    source: LogOrModel,
+    question: Question,
+    reading: Reading,
+    modelling: Modelling,
+    model: ModelName = None,
+    out: Out = None,
+    save: Save = None,
+    report: ReportFile = None,
+    backtest: Annotated[
+        bool, Option(help="Check the model against simple rules on the log's last windows.")
+    ] = True,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep training's progress here, and resume it.")
+    ] = None,
+) -> None:
+    """Forecast the next window's links from a log, or from a saved model without training."""
+    inputs = [source, question.sources, question.destinations, reading.nodes]
+    check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
+    from linkcast.report import add_backtest, saved_backtest, write_report
+
+    leads, saved = _leads(), models.is_saved_model(source)
+    if saved:
+        flags = {"model": model, "checkpoint": checkpoint}
+        forecaster = models.load_as_saved(source, reading, modelling, **flags)
+        arguments = question.about(forecaster.history.events)
+    else:
+        forecaster, events = modelling.build(model or "auto"), reading.read(source)
+        arguments = question.about(events)
+        _announce(events)
+        forecaster.fit(events, checkpoint=checkpoint)
+    if backtest and (report or not saved) and not saved_backtest(forecaster):
+        complain("Back-testing a second copy on the last windows (--no-backtest skips it).", "dim")
+        add_backtest(forecaster, question.k)
+    chunks = forecaster.forecast_chunks(**arguments)
+    if not leads:
+        return drain(chunks)
+    _tell(forecaster, source, saved, question.as_of)
+    if save:
+        models.save_model(forecaster, save)
+    best: list[pd.DataFrame] = []
+    Delivery(_keeping_likeliest(chunks, best) if report else chunks, out).show()
+    if save:
+        say(f"Saved the model to {save}.")
+    if report:
+        write_report(forecaster, report, best[0], as_of=question.as_of, backtest=False)
+        say(f"Wrote the report to {report}.")
+    return None
+
+
+def _leads() -> bool:
+    """Whether this process prints and writes. Under torchrun, only the first does."""
+    from linkcast.training import join, world
+
+    join()
+    rank, _ = world()
+    if rank:
+        fall_silent()
+    return not rank
+
+
+def _announce(events: "Events") -> None:
+    """A misread column shows now, though the full summary must wait behind the verdict."""
+    src, dst, time = events.schema.columns
+    complain(f"Fitting {len(events):,} events (--src {src} --dst {dst} --time {time}).", "dim")
+
+
+def _tell(forecaster: "Forecaster", source: Path, saved: bool, as_of: str | None) -> None:
+    from linkcast.report import saved_backtest
+    from linkcast.report.wording import window_text
+
+    tested, history = saved_backtest(forecaster), forecaster.history
+    window = window_text(history.schema.clock, *forecaster.window(as_of))
+    if tested and not tested.beats_rules:
+        say(f"{tested.verdict}\n", "bold yellow")
+    if saved:
+        models.tell_model(forecaster, source)
+    else:
+        models.tell_events(history.events)
+    if tested and not tested.skipped:
+        models.tell_backtest(tested, history.schema.clock)
+    heading(f"Forecast by {forecaster.label}")
+    say(f"  Window: {window}.")
+    models.tell_notes(forecaster)
+
+
+def _keeping_likeliest(
+    chunks: "Iterable[pd.DataFrame]", best: "list[pd.DataFrame]"
+) -> "Iterator[pd.DataFrame]":
+    """Passes the chunks on, and leaves in `best` one frame of the rows for the report."""
+    from linkcast.report import likeliest
+
+    for chunk in chunks:
+        best[:] = [likeliest(*best, chunk)]
+        yield chunk

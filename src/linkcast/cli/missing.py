@@ -1,0 +1,40 @@
+"""Link detection: what the latest snapshot lacks."""
+
+from typing import Annotated
+
+from typer import Option
+
+from linkcast.cli import models
+from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
+from linkcast.cli.output import Delivery, check_outputs
+from linkcast.cli.terminal import heading, say
+
+
+def missing(
+    source: LogOrModel,
+    reading: Reading,
+    modelling: Modelling,
+    k: Annotated[int, Option("-k", "--k", min=1, help="How many links to list.")] = 10,
+    model: ModelName = None,
+    out: Out = None,
+    save: Save = None,
+) -> None:
+    """List the likeliest links that the log's latest snapshot lacks."""
+    check_outputs([source, reading.nodes], out=out, save=save)
+    from linkcast.report.wording import window_text
+
+    if models.is_saved_model(source):
+        forecaster = models.load_as_saved(source, reading, modelling, model=model)
+        models.tell_model(forecaster, source)
+    else:
+        forecaster = modelling.build(model or "auto", task="missing")
+        events = reading.read(source)
+        models.tell_events(events)
+        forecaster.fit(events)
+    heading(f"Missing links by {forecaster.label}")
+    say(f"  Snapshot: {window_text(forecaster.history.schema.clock, *forecaster.window())}.")
+    models.tell_notes(forecaster)
+    Delivery([forecaster.missing(k)], out).show()
+    if save:
+        models.save_model(forecaster, save)
+        say(f"Saved the model to {save}.")

@@ -1,0 +1,87 @@
+"""How commands come by a fitted forecaster, and what they say about it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from linkcast.cli.options import Modelling, Reading
+from linkcast.cli.terminal import heading, say, show_table
+from linkcast.errors import LinkcastError
+
+if TYPE_CHECKING:
+    from linkcast import Events, Forecaster
+    from linkcast.data import Clock
+    from linkcast.evaluation import Backtest
+
+
+def is_saved_model(path: Path) -> bool:
+    from linkcast.storage import is_model_file
+
+    return path.suffix == ".linkcast" or is_model_file(path)
+
+
+def load_as_saved(
+    path: Path, reading: Reading, modelling: Modelling, **flags: object
+) -> "Forecaster":
+    """Refuses flags that only a fit could honour, since ignoring them would mislead."""
+    from linkcast.forecaster import load
+
+    forecaster = load(path, device=modelling.device or "auto")
+    clock, settings = forecaster.history.schema.clock, forecaster.settings
+    agreed = {
+        "--device": True,
+        "--seed": modelling.seed == settings.seed,
+        "--model": flags.get("model") == settings.model,
+        "--horizon": modelling.horizon and clock.duration(modelling.horizon) == forecaster.horizon,
+    }
+    given = reading.given() + modelling.given() + [f"--{name}" for name in flags if flags[name]]
+    if refused := [flag for flag in given if not agreed.get(flag)]:
+        raise LinkcastError(
+            f"{refused[0]} can't change the saved model {path} ({forecaster.label}, horizon "
+            f"{clock.format_duration(forecaster.horizon)}). Leave it out, or fit again from a log."
+        )
+    return forecaster
+
+
+def save_model(forecaster: "Forecaster", path: Path) -> None:
+    from linkcast.storage import locked
+
+    with locked(path):
+        forecaster.save(path)
+
+
+def tell_events(events: "Events") -> None:
+    say("The log", "bold")
+    for line in events.summary.read:
+        say(f"  {line}")
+
+
+def tell_model(forecaster: "Forecaster", path: Path) -> None:
+    history = forecaster.history
+    clock = history.schema.clock
+    horizon = clock.format_duration(forecaster.horizon)
+    say("The model", "bold")
+    say(f"  {path} is a saved {forecaster.label} model: horizon {horizon}.")
+    say(f"  It holds {len(history):,} events, up to {clock.format_instant(history.time[-1])}.")
+
+
+def tell_notes(forecaster: "Forecaster") -> None:
+    for note in forecaster.notes:
+        say(f"  {note}")
+
+
+def tell_backtest(tested: "Backtest", clock: "Clock") -> None:
+    from linkcast.report.wording import rounded
+
+    heading(f"Back-test, up to {clock.format_instant(tested.windows[-1].end)}")
+    if tested.beats_rules:
+        say(f"  {tested.verdict}")
+    hits = sum(window.hits for window in tested.windows)
+    promised = sum(window.expected_hits for window in tested.windows)
+    say(f"  Its probabilities promised {rounded(promised)} hits, and {hits:,} came true.\n")
+    titles = {
+        "label": "model",
+        "recall": f"recall@{tested.k}",
+        "recall_new": "on new pairs",
+        "recall_repeat": "on repeats",
+    }
+    show_table(tested.table().rename(columns=titles))

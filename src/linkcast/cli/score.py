@@ -1,0 +1,42 @@
+"""Questions to a saved model whose whole answer is a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from linkcast.cli.options import AsOf, ModelFile, Out
+from linkcast.cli.output import STDOUT, Delivery, check_outputs
+from linkcast.cli.terminal import say
+
+
+def score(
+    model: ModelFile,
+    pairs: Annotated[Path, Argument(metavar="PAIRS", help="A table of sources and destinations.")],
+    out: Out = STDOUT,
+    as_of: AsOf = None,
+) -> None:
+    """Give each pair's chance of linking in the next window, and how many of them will."""
+    check_outputs([model, pairs], out=out)
+    from linkcast.data import read_pairs
+    from linkcast.forecaster import load
+    from linkcast.report.wording import rounded, window_text
+
+    forecaster = load(model)
+    schema = forecaster.history.schema
+    asked = read_pairs(pairs, schema)
+    say(f"Window: {window_text(schema.clock, *forecaster.window(as_of))}.")
+    Delivery([forecaster.score(asked, as_of)], out).show()
+    mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of))
+    say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
+
+
+def embeddings(model: ModelFile, out: Out = STDOUT, as_of: AsOf = None) -> None:
+    """Export every node's embedding, with its standard deviations."""
+    check_outputs([model], out=out)
+    from linkcast.data import write_table
+    from linkcast.forecaster import load
+
+    table = load(model).embeddings(as_of)
+    write_table(table, out or STDOUT)
+    say(f"Wrote the embeddings of {len(table):,} nodes.")

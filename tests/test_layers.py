@@ -1,0 +1,50 @@
+"""Imports between folders point one way, and only the command prints."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
+LAYERS = [
+    *["errors", "arrays", "progress", "files"],
+    *["data", "history", "metrics", "nn", "training", "models", "forecasting", "storage"],
+    *["forecaster", "evaluation", "report", "__init__", "cli", "__main__"],
+]
+# `Forecaster.report` is a shortcut to the layer above, imported when it is called.
+SHORTCUTS = {("forecaster", "report")}
+
+
+def nodes_of(layer: str) -> Iterator[ast.AST]:
+    for path in [*SOURCE.glob(f"{layer}.py"), *SOURCE.glob(f"{layer}/**/*.py")]:
+        yield from ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+
+
+def imported_layers(layer: str) -> set[str]:
+    modules = []
+    for node in nodes_of(layer):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{layer} has a relative import, which this test can't follow"
+            modules += [f"{node.module}.{alias.name}" for alias in node.names]
+    paths = [[*module.split("."), "__init__"] for module in modules]
+    return {x[1] if x[1] in LAYERS else "__init__" for x in paths if x[0] == "linkcast"}
+
+
+def test_every_module_has_a_place_in_the_order():
+    modules = {path.relative_to(SOURCE).parts[0] for path in SOURCE.rglob("*.py")}
+    assert {module.removesuffix(".py") for module in modules} == set(LAYERS)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    above = set(LAYERS[LAYERS.index(layer) + 1 :])
+    assert {(layer, other) for other in imported_layers(layer) & above} <= SHORTCUTS
+
+
+def test_the_library_never_prints():
+    for layer in set(LAYERS) - {"cli"}:
+        names = {node.id for node in nodes_of(layer) if isinstance(node, ast.Name)}
+        assert "print" not in names, layer
