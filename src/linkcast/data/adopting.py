@@ -59,7 +59,7 @@ def _from_table(source: Any, schema: Schema, vocabulary: Vocabulary, every_row: 
     rows = read_rows(table, columns, where, schema.clock.format, as_text=as_text)
     if rows.skipped and (every_row or not len(rows.frame)):
         raise LinkcastError(
-            f"{table.origin} has {rows.skipped:,} row(s) without an id or a time. Fill or drop them."
+            f"{table.origin} has {rows.skipped:,} row(s) with no id or time. Fill or drop them."
         )
     ticks = schema.clock.ticks(rows.times)
     given = [None if p is None else table.column(rows.frame, p) for p in extras.values()]

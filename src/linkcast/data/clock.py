@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from linkcast.arrays import Ints
 from linkcast.data.dates import has_time_of_day
-from linkcast.data.durations import ROUND, SECONDS, spelled_seconds, unit_named
+from linkcast.data.durations import ROUND_SECONDS, SECONDS, spelled_seconds, unit_named
 from linkcast.data.times import Times, read_times
 from linkcast.errors import LinkcastError
 
@@ -155,7 +155,7 @@ class Clock:
         """The longest duration that a person might say, up to `ticks`."""
         ticks = max(int(ticks), 1)
         if self.dated and ticks >= self.scale:
-            steps = [self.duration(text) for text in ROUND]
+            steps = [seconds * self.scale for seconds in ROUND_SECONDS]
         else:
             steps = [digit * 10 ** (len(str(ticks)) - 1) for digit in (1, 2, 5)]
         return max(step for step in steps if step <= ticks)

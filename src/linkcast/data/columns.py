@@ -9,6 +9,7 @@ import pandas as pd
 from linkcast.data.dates import has_time_of_day, is_date, is_time_of_day
 from linkcast.data.names import (
     ACTOR,
+    CALENDAR,
     DESTINATION,
     ITEM,
     MEASURE,
@@ -20,14 +21,9 @@ from linkcast.data.names import (
 )
 from linkcast.data.numbers import Texts, is_number
 from linkcast.data.tables import Table
-from linkcast.data.tables.table import HEAD_ROWS
+from linkcast.data.tables.table import HEAD_ROWS, LEADING_COLUMNS
 from linkcast.data.times import read_times
 from linkcast.errors import LinkcastError
-
-_CONSIDERED = 50
-"""The ids and the time are looked for among this many leading columns."""
-
-_CALENDAR_PARTS = frozenset(["day", "week", "month", "year"])
 
 
 class Columns(NamedTuple):
@@ -71,7 +67,9 @@ def meaningful_columns(table: Table, fewest: int = 3) -> list[int]:
         spare = position == 0 and len(table.names) > fewest
         return not len(sample) or (spare and (table.named or _counts_rows(table, sample, fewest)))
 
-    return [position for position in range(len(table.names))[:_CONSIDERED] if not idle(position)]
+    return [
+        position for position in range(len(table.names))[:LEADING_COLUMNS] if not idle(position)
+    ]
 
 
 def choose_ends(table: Table, src: int | None, dst: int | None, free: list[int]) -> tuple[int, int]:
@@ -123,7 +121,7 @@ def _time_column(table: Table, free: list[int]) -> int:
     dated = [position for position in free if _dated(table, position)]
     mentioned = [position for position in free if mentions(table.names[position], TIME)]
     usable = [p for p in mentioned if p in dated or _mostly(table.sample(p), is_number)]
-    exact = [p for p in usable if stem(table.names[p]) in TIME - _CALENDAR_PARTS]
+    exact = [p for p in usable if stem(table.names[p]) in TIME - CALENDAR]
     stamps = [p for p in free if _numbers_are_dates(table, p)]
     dates = dated + [position for position in stamps if position in usable]
     last_stamp = stamps[-1:] if not table.named else stamps
@@ -150,7 +148,12 @@ def _named_ends(
         )
         for sources, destinations, loosely in families
     ]
-    readings = [reading for reading in readings if all(reading)] or readings
+    if complete := [reading for reading in readings if all(reading)]:
+        readings = complete
+    elif sum(mentions(table.names[position], ITEM) for position in free) > 1:  # item, next_item
+        readings = readings[:1]
+    else:
+        readings = [max(readings, key=lambda reading: len(reading[0]) + len(reading[1]))]
     found = [sorted({p for reading in readings for p in reading[end]}) for end in (0, 1)]
     if doubtful := [role for role, ps in zip(("src", "dst"), found, strict=True) if len(ps) > 1]:
         raise _undecided(table, doubtful)

@@ -65,7 +65,8 @@ def parse_dates(
                 f"format {time_format!r}. Correct the one or the other."
             )
         time_format = DAY_FIRST if re.search("%d.*%m", time_format) else MONTH_FIRST
-    stamps = _to_datetime(np.where([bool(_ISO.match(t)) for t in texts], texts, None), "ISO8601")
+    year_first = np.array([text if _ISO.match(text) else "" for text in texts], dtype=object)
+    stamps = _to_datetime(year_first, "ISO8601")
     if not stamps.hasnans:
         return stamps, time_format
     others, order = _parse_spelled(texts[stamps.isna()], column, time_format, insist)

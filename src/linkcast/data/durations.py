@@ -15,29 +15,12 @@ SECONDS = {
     "us": Decimal("1e-6"),
     "ns": Decimal("1e-9"),
 }
-ROUND = [
-    "1s",
-    "5s",
-    "15s",
-    "30s",
-    "1min",
-    "5min",
-    "15min",
-    "30min",
-    "1h",
-    "2h",
-    "3h",
-    "6h",
-    "12h",
-    "1d",
-    "2d",
-    "3d",
-    "7d",
-    "14d",
-    "28d",
-    "91d",
-    "364d",
-]
+ROUND_SECONDS = (
+    *(1, 5, 15, 30),
+    *(60 * minutes for minutes in (1, 5, 15, 30)),
+    *(3600 * hours for hours in (1, 2, 3, 6, 12)),
+    *(86400 * days for days in (1, 2, 3, 7, 14, 28, 91, 364)),
+)
 
 _WORDS = {
     "w": "wk week",

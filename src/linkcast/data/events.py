@@ -143,7 +143,7 @@ def canonical_order(src: Ints, dst: Ints, time: Ints, features: Floats, hashes: 
     order = np.argsort(time, kind="stable")
     tied = _tied(time[order])
     rows = order[tied]
-    keys = (hashes[dst[rows]], hashes[src[rows]], time[rows])
+    keys: tuple[Ints, ...] = (hashes[dst[rows]], hashes[src[rows]], time[rows])
     by_link = np.lexsort(keys)
     rows = rows[by_link]
     if features.shape[1]:

@@ -1,6 +1,7 @@
 """Which values are one id, and the hash that stands for it."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,7 @@ def canonical_text(label: object) -> str:
     """The text that all spellings of an id share: 17850, "17850" and "17850.0", but not "007"."""
     if isinstance(label, _FLOATS) and float(label).is_integer():
         return str(int(label))
-    text = str(label).strip()
+    text = unicodedata.normalize("NFC", str(label).strip())  # An accent has two encodings.
     whole = "." in text and _SPREADSHEET_INTEGER.fullmatch(text)
     return whole[1] if whole else text
 
@@ -41,7 +42,7 @@ def hash_texts(texts: Labels, kind: int) -> Hashes:
 
 @dataclass(frozen=True)
 class IdColumn:
-    """A column of ids, with each spelling held once: row i is `labels[codes[i]]`, or -1 if blank."""
+    """Ids, with each spelling held once: row i is `labels[codes[i]]`, or -1 if blank."""
 
     codes: Ints
     labels: Labels

@@ -3,11 +3,7 @@
 import pandas as pd
 
 from linkcast.data.ids import IdColumn
-from linkcast.data.names import ACTOR, DESTINATION, ITEM, SOURCE, mentions, words
-
-_RELATIVES = frozenset(
-    ["next", "previous", "related", "similar", "parent", "child", "reference", "cites", "link"]
-)
+from linkcast.data.names import ACTOR, DESTINATION, ITEM, RELATIVE, SOURCE, mentions, words
 
 
 def infer_bipartite(
@@ -31,7 +27,7 @@ def _name_two_kinds(first: str, second: str) -> bool:
     other = second if items[0] else first
     if items[0] == items[1]:
         return False
-    return mentions(other, ACTOR) or not mentions(other, SOURCE | DESTINATION | _RELATIVES)
+    return mentions(other, ACTOR) or not mentions(other, SOURCE | DESTINATION | RELATIVE)
 
 
 def _name_one_kind(first: str, second: str) -> bool:

@@ -33,7 +33,7 @@ def read_pairs(source: Any, schema: Schema) -> pd.DataFrame:
 
 
 def read_ids(source: Any, schema: Schema | None = None, role: Role = "dst") -> Labels:
-    """The ids in an iterable, or in a table's column: the one named as the model's, or the first."""
+    """The ids in an iterable, or in a table: in the model's column, or else the first."""
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "columns"):
         return np.fromiter(source if isinstance(source, Iterable) else [source], dtype=object)
     names = schema.columns if schema else ()
@@ -69,4 +69,4 @@ def _ids(table: Table, frame: pd.DataFrame, position: int) -> pd.Series:
     if not table.text:
         return frame.iloc[:, position].reset_index(drop=True)
     ids = table.ids(frame, position)
-    return pd.Series(np.append(ids.labels, None)[ids.codes])
+    return pd.Series(np.append(ids.labels, np.nan)[ids.codes])

@@ -2,135 +2,37 @@
 
 import re
 
-SOURCE = frozenset(
-    ["src", "source", "from", "sender", "origin", "u", "payer", "follower", "caller", "citing"]
-)
-DESTINATION = frozenset(
-    [
-        "dst",
-        "dest",
-        "destination",
-        "target",
-        "tgt",
-        "to",
-        "receiver",
-        "recipient",
-        "v",
-        "i",
-        "payee",
-        "followee",
-        "callee",
-        "cited",
-    ]
-)
-ACTOR = frozenset(
-    [
-        "user",
-        "uid",
-        "customer",
-        "cust",
-        "client",
-        "buyer",
-        "shopper",
-        "member",
-        "visitor",
-        "student",
-        "reader",
-        "listener",
-        "viewer",
-        "author",
-        "editor",
-        "player",
-        "patient",
-        "donor",
-        "kunde",
-        "cliente",
-    ]
-)
-ITEM = frozenset(
-    [
-        "item",
-        "iid",
-        "product",
-        "prod",
-        "sku",
-        "stock",
-        "asin",
-        "article",
-        "movie",
-        "film",
-        "book",
-        "isbn",
-        "song",
-        "track",
-        "artist",
-        "album",
-        "video",
-        "page",
-        "subreddit",
-        "course",
-        "venue",
-        "merchant",
-        "game",
-        "paper",
-        "tag",
-        "drug",
-        "artikel",
-        "produkt",
-        "produit",
-        "producto",
-    ]
-)
-TIME = frozenset(
-    [
-        "time",
-        "timestamp",
-        "ts",
-        "t",
-        "date",
-        "datetime",
-        "day",
-        "week",
-        "month",
-        "year",
-        "snapshot",
-        "period",
-        "step",
-        "timestep",
-        "epoch",
-        "when",
-        "at",
-        "created",
-        "since",
-        "datum",
-        "zeit",
-        "fecha",
-    ]
-)
-MEASURE = frozenset(
-    [
-        "weight",
-        "w",
-        "rating",
-        "score",
-        "label",
-        "quantity",
-        "qty",
-        "amount",
-        "price",
-        "value",
-        "count",
-        "sign",
-        "total",
-        "duration",
-        "idx",
-        "index",
-        "unnamed",
-    ]
-)
-NODE = frozenset(["id", "ids", "node", "nodes", "vertex", "name"])
 
-_ID_WORDS = frozenset(["id", "ids", "code", "no", "nr", "num", "number", "key", "name", "node"])
+def _any_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SOURCE = _any_of("src source from sender origin u payer follower caller citing")
+DESTINATION = _any_of(
+    "dst dest destination target tgt to receiver recipient v i payee followee callee cited"
+)
+ACTOR = _any_of(
+    "user uid customer cust client buyer shopper member visitor student reader listener viewer "
+    "author editor player patient donor kunde cliente"
+)
+ITEM = _any_of(
+    "item iid product prod sku stock asin article movie film book isbn song track artist album "
+    "video page subreddit course venue merchant game paper tag drug artikel produkt produit "
+    "producto"
+)
+RELATIVE = _any_of("next previous related similar parent child reference cites link")
+CALENDAR = _any_of("day week month year")
+TIME = CALENDAR | _any_of(
+    "time timestamp ts t date datetime snapshot period step timestep epoch when at created since "
+    "datum zeit fecha"
+)
+MEASURE = _any_of(
+    "weight w rating score label quantity qty amount price value count sign total duration idx "
+    "index unnamed"
+)
+NODE = _any_of("id ids node nodes vertex name")
+
+_ID_WORDS = _any_of("id ids code no nr num number key name node")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _KNOWN = SOURCE | DESTINATION | ACTOR | ITEM | TIME | MEASURE | NODE
 _ENDINGS = "|".join(sorted(_ID_WORDS | {"date", "time", "s"}))

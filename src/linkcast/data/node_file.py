@@ -10,7 +10,7 @@ from linkcast.arrays import Bools, Floats, Ints
 from linkcast.data.columns import meaningful_columns
 from linkcast.data.features import choose_encoding, encode
 from linkcast.data.ids import IdColumn
-from linkcast.data.names import ACTOR, ITEM, NODE, TIME, folded, mentions, stem, words
+from linkcast.data.names import ACTOR, CALENDAR, ITEM, NODE, TIME, folded, mentions, stem, words
 from linkcast.data.nodes import NodeTable
 from linkcast.data.schema import Feature, Schema
 from linkcast.data.tables import Table, open_table
@@ -40,8 +40,8 @@ class ListedNodes:
         again = np.flatnonzero((np.diff(table.node) == 0) & (table.since[1:] == table.since[:-1]))
         if len(clash := again[(table.values[again] != table.values[again + 1]).any(axis=1)]):
             raise LinkcastError(
-                f"The node table gives {vocabulary.labels(table.node[clash[:1]]).tolist()[0]!r} two "
-                "different rows. Keep one, or add a second column 'since' with each row's time."
+                f"The node table gives {vocabulary.labels(table.node[clash[:1]]).tolist()[0]!r} "
+                "two different rows. Keep one, or give each its time in a second column, 'since'."
             )
         return table[np.delete(np.arange(len(table)), again)]
 
@@ -72,7 +72,7 @@ def read_nodes(source: Any, schema: Schema, src: IdColumn, dst: IdColumn) -> Lis
 
 def _names_time(name: str, schema: Schema) -> bool:
     """A birth year or an active day count is an attribute, so the name must be plain."""
-    plain = stem(name) in TIME - {"year", "month", "day", "week"} or stem(name) == "from"
+    plain = stem(name) in TIME - CALENDAR or stem(name) == "from"
     like_log = folded(name) == folded(schema.columns[2]) and not name.isdigit()
     return plain or like_log or words(name) in (["valid", "from"], ["as", "of"], ["created", "at"])
 

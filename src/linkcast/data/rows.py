@@ -68,13 +68,13 @@ def _holds_integers(table: Table, position: int) -> bool:
 
 def _without_padding(table: Table, frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """Without empty rows, and the copies of the header that joining files leaves."""
-    src, dst = frame.iloc[:, columns.src], frame.iloc[:, columns.dst]
-    padding = src.isna().to_numpy(copy=True)
-    padding[padding] = frame[padding].isna().all(axis=1)
-    if table.names[columns.src] != str(columns.src):
-        padding |= (
-            (src == table.names[columns.src]) & (dst == table.names[columns.dst])
-        ).to_numpy()
+    src = frame.iloc[:, columns.src]
+    padding = (src.isna() | (src == table.names[columns.src])).to_numpy(copy=True)
+    suspects = frame[padding]
+    named = suspects.iloc[:, columns.time] == table.names[columns.time]
+    padding[padding] = suspects.isna().all(axis=1) | (
+        named & (not table.names[columns.time].isdigit())
+    )
     return frame[~padding] if padding.any() else frame
 
 

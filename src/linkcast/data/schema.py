@@ -55,7 +55,7 @@ class Schema:
 
     @classmethod
     def from_state(cls, state: State) -> "Schema":
-        typed = {
+        typed: State = {
             "clock": Clock(**state["clock"]),
             "columns": tuple(state["columns"]),
             "header": tuple(state["header"]),
@@ -87,7 +87,7 @@ class Summary:
 
     @classmethod
     def from_state(cls, state: State) -> "Summary":
-        typed = {"read": tuple(state["read"]), "warnings": tuple(state["warnings"])}
+        typed: State = {"read": tuple(state["read"]), "warnings": tuple(state["warnings"])}
         return cls(**(state | typed))
 
 

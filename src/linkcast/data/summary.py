@@ -38,7 +38,7 @@ def summarise(
 def decisions(events: Events, reason: str) -> list[str]:
     """How the columns, the kinds of node and the time were taken. `reason` is for the kinds."""
     schema, kinds = events.schema, events.vocabulary.kinds
-    src, dst, time = (f"column {name}" if name.isdigit() else name for name in schema.columns)
+    src, dst, time = (f"column {name}" if name.isdigit() else repr(name) for name in schema.columns)
     link = f"from {src} to {dst}" if schema.directed else f"between {src} and {dst}, undirected"
     if schema.bipartite:
         nodes = f"Two kinds of node, {reason}: {(kinds == 0).sum():,} and {kinds.sum():,}."
@@ -48,7 +48,7 @@ def decisions(events: Events, reason: str) -> list[str]:
     lines = [
         f"Links go {link}.",
         nodes,
-        f"Time ({time}) is {_time_kind(schema)}: {first} to {last}.",
+        f"Time, in {time}, is {_time_kind(schema)}: {first} to {last}.",
     ]
     if names := [feature.column for feature in schema.features]:
         shown = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from linkcast.arrays import Bools
 from linkcast.data.dates import parse_dates
+from linkcast.data.names import words
 from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
 from linkcast.errors import LinkcastError
 
 _UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 _UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_SERIAL_DAYS, _SERIAL_EPOCH = (33_000, 55_000), 25_569  # 1990 to 2050, and 1970.
 _COMPACT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
@@ -30,13 +32,14 @@ class Times:
     """Whether the column itself held these numbers, and not dates."""
 
     format: str | None = None
+    column: str = ""
 
     @classmethod
     def of_numbers(cls, values: NDArray[Any], unit: str | None = None) -> "Times":
         return cls(values, np.ones(len(values), dtype=bool), unit)
 
     def recognised(self) -> "Times":
-        """With a unit if the numbers are plainly dates: Unix times, or 20240304."""
+        """With a unit if the numbers are plainly dates: Unix times, 20240304, or a spreadsheet's days."""
         if self.unit or not len(self.values):
             return self
         low, high = self.values.min(), self.values.max()
@@ -46,6 +49,9 @@ class Times:
         for digits, time_format in _COMPACT_FORMATS.items():
             if 1900 * 10 ** (digits - 4) <= low and high < 2200 * 10 ** (digits - 4):
                 return self._compact_dates(time_format)
+        if "date" in words(self.column) and _SERIAL_DAYS[0] <= low and high <= _SERIAL_DAYS[1]:
+            seconds = np.rint((self.values - _SERIAL_EPOCH) * 86400).astype(np.int64)
+            return Times(seconds, self.present, "s", numeric=False)
         return self
 
     def _compact_dates(self, time_format: str) -> "Times":
@@ -75,7 +81,7 @@ def read_times(
     present = codes >= 0
     codes, name = codes[present], str(column.name)
     if _holds_numbers(texts) and not patterned:
-        return Times(parse_numbers(texts, name, decimal_comma)[codes], present)
+        return Times(parse_numbers(texts, name, decimal_comma)[codes], present, column=name)
     if not len(texts):
         return Times(np.zeros(0, dtype=np.int64), present)
     stamps, settled = parse_dates(texts, name, time_format, insist)
@@ -94,7 +100,8 @@ def _of_typed(column: pd.Series, present: Bools) -> Times:
         return _of_stamps(pd.TimedeltaIndex(column), present)
     if column.dtype.kind == "u" and len(column) and column.max() >= 2**63:
         raise LinkcastError(f"The times in column {column.name!r} are too large. Rescale them.")
-    return Times(column.to_numpy(np.float64 if column.dtype.kind == "f" else np.int64), present)
+    numbers = column.to_numpy(np.float64 if column.dtype.kind == "f" else np.int64)
+    return Times(numbers, present, column=str(column.name))
 
 
 def _of_stamps(stamps: pd.DatetimeIndex | pd.TimedeltaIndex, present: Bools) -> Times:

@@ -117,10 +117,9 @@ class Vocabulary:
     def _append(self, labels: Labels, kind: int, hashes: Hashes) -> None:
         start, end = self._size, self._size + len(labels)
         if end > len(self._labels):
-            self._labels, self._kinds, self._hashes = (
-                np.concatenate([held[:start], np.zeros(end, dtype=held.dtype)])
-                for held in (self._labels, self._kinds, self._hashes)
-            )
+            self._labels = _doubled(self._labels, end)
+            self._kinds = _doubled(self._kinds, end)
+            self._hashes = _doubled(self._hashes, end)
         self._labels[start:end], self._hashes[start:end] = labels, hashes
         self._kinds[start:end] = kind
         self._later.update(zip(hashes.tolist(), range(start, end), strict=True))
@@ -129,6 +128,10 @@ class Vocabulary:
 
 def _kind(role: Role, bipartite: bool) -> int:
     return int(bipartite and role == "dst")
+
+
+def _doubled(held: NDArray[Any], needed: int) -> NDArray[Any]:
+    return np.concatenate([held, np.zeros(2 * needed - len(held), dtype=held.dtype)])
 
 
 def _first_of_each(hashes: Hashes, labels: Labels) -> Ints:

@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 
 from linkcast.data.numbers import is_number
 from linkcast.data.tables.header import Row, find_header
-from linkcast.data.tables.table import HEAD_ROWS, Table, Wanted
+from linkcast.data.tables.table import HEAD_ROWS, LEADING_COLUMNS, Table, Wanted
 from linkcast.errors import LinkcastError
 
 MAX_LINE = 2**20
@@ -114,7 +114,8 @@ def _as_utf8(data: bytes, origin: str) -> bytes:
 
 def _first_lines(data: bytes, origin: str) -> list[str]:
     """Enough lines to see the table's shape, however many are blank or comments."""
-    stream, lines, wanted = io.BytesIO(data), [], 200
+    lines: list[str] = []
+    stream, wanted = io.BytesIO(data), 200
     while wanted and (line := stream.readline(MAX_LINE + 1)):
         if len(line) > MAX_LINE:
             raise LinkcastError(
@@ -156,7 +157,7 @@ def _separator(lines: list[str], wanted: Wanted) -> str:
     enough = max(0.8 * max(fits.values()), len(body) / 2)
     separator = next((sep for sep in _SEPARATORS if fits[sep] >= enough), None)
     by_blanks, width = _regularity(rows[_BLANKS])
-    numbers = all(is_number(cell) for row in rows[_BLANKS] for cell in row[1:50])
+    numbers = all(is_number(cell) for row in rows[_BLANKS] for cell in row[1:LEADING_COLUMNS])
     if separator is None:
         if wanted.columns == 1:  # "Alice Smith" is one id.
             return _BLANKS if numbers and width > 2 else _NONE

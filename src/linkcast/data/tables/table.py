@@ -15,6 +15,8 @@ from linkcast.data.tables.spreadsheets import unguarded
 from linkcast.errors import LinkcastError
 
 HEAD_ROWS = 1000
+LEADING_COLUMNS = 50
+"""The header, the ids and the time are looked for in this corner of a table."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,13 @@ class Table:
     def of_frame(cls, frame: pd.DataFrame, origin: str, **details: Any) -> "Table":
         index = frame.index
         if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
-            levels = index.to_frame(name=[name or "time" for name in index.names], index=False)
-            levels = levels.drop(columns=list(frame.columns), errors="ignore")
-            frame = pd.concat([frame.reset_index(drop=True), levels], axis=1)
+            levels = {
+                name or "time": index.get_level_values(n) for n, name in enumerate(index.names)
+            }
+            added = pd.DataFrame(
+                {name: level for name, level in levels.items() if name not in frame}
+            )
+            frame = pd.concat([frame.reset_index(drop=True), added], axis=1)
         names = tuple(str(name).strip() for name in frame.columns)
         return cls(origin, names, frame, lambda _: frame, **details)
 

@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,56 +26,80 @@ _ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+_MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 _TOKEN = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|([<>=!]=|<>|=)|(?<![\w.])([^\W\d]\w*)""")
 _KEYWORDS = {"and": "and", "or": "or", "not": "not", "in": "in", "true": "True", "false": "False"}
 
 
+@dataclass(frozen=True)
+class _Cells:
+    columns: dict[str, pd.Series]
+    decimal_comma: bool
+    time_format: str | None
+
+    def compared(self, name: str, compare: Callable[[Any, Any], Any], value: str | float) -> Bools:
+        """A number is compared with numbers, and text with times."""
+        if not isinstance(value, str):
+            return compare(read_numbers(self.columns[name], self.decimal_comma), value)
+        times = read_times(self.columns[name], self.time_format)
+        clock = Clock.of(times)
+        # A bare date is a whole day: `>=` and `<` look at its start, `>` and `<=` at its end.
+        bound = replace(clock, whole_days=compare in (operator.ge, operator.lt)).instant(value)
+        passing = np.zeros(len(times.present), dtype=bool)
+        passing[times.present] = compare(clock.ticks(times), bound)
+        return passing
+
+
+Test = Callable[[_Cells], Bools]
+
+
 class Filter:
+    """Comparisons of columns with values, joined by `and`, `or` and `not`."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.columns: list[str] = []
         try:
             source = _TOKEN.sub(self._as_python, text).strip() if len(text) <= MAX_LENGTH else ""
-            self._tree = ast.parse(source, mode="eval").body
+            self._test = self._compiled(ast.parse(source, mode="eval").body)
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
             raise self._refusal() from error
 
     def keeps(self, table: Table, frame: pd.DataFrame, time_format: str | None) -> Bools:
         """`[rows]`: which rows pass. A gap passes `!=` and `not in`, and no other comparison."""
+        columns = {name: table.column(frame, table.position(name)) for name in self.columns}
+        return self._test(_Cells(columns, table.decimal_comma, time_format))
 
-        def passing(node: ast.expr) -> Bools:
-            match node:
-                case ast.BoolOp(op, parts):
-                    combine = np.logical_and if isinstance(op, ast.And) else np.logical_or
-                    return combine.reduce([passing(part) for part in parts])
-                case ast.UnaryOp(ast.Not(), part):
-                    return ~passing(part)
-                case ast.Compare(first, ops, others):
-                    steps = zip([first, *others], ops, others, strict=False)
-                    return np.logical_and.reduce([compared(a, type(op), b) for a, op, b in steps])
+    def _compiled(self, node: ast.expr) -> Test:
+        match node:
+            case ast.BoolOp(op, parts):
+                combine = np.logical_and if isinstance(op, ast.And) else np.logical_or
+                tests = [self._compiled(part) for part in parts]
+            case ast.UnaryOp(ast.Not(), part):
+                negated = self._compiled(part)
+                return lambda cells: ~negated(cells)
+            case ast.Compare(first, ops, others):
+                steps = zip([first, *others], ops, others, strict=False)
+                combine = np.logical_and
+                tests = [self._comparison(left, type(op), right) for left, op, right in steps]
+            case _:
+                raise self._refusal()
+        return lambda cells: combine.reduce([test(cells) for test in tests])
+
+    def _comparison(self, left: ast.expr, op: type, right: ast.expr) -> Test:
+        if not isinstance(left, ast.Name):
+            left, op, right = right, _MIRRORED.get(op, op), left
+        if not isinstance(left, ast.Name):
             raise self._refusal()
-
-        def compared(left: ast.expr, op: type, right: ast.expr) -> Bools:
-            if not isinstance(left, ast.Name):
-                left, op, right = right, _MIRRORED.get(op, op), left
-            if not isinstance(left, ast.Name):
-                raise self._refusal()
-            position = table.position(self.columns[int(left.id[1:])])
-            column, value = table.column(frame, position), self._literal(right)
-            if op in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
-                found = _among(column, value if isinstance(value, list) else [value])
-                return found if op in (ast.Eq, ast.In) else ~found
-            if op not in _ORDERINGS or isinstance(value, list):
-                raise self._refusal()
-            if isinstance(value, str):
-                return _compared_times(column, _ORDERINGS[op], value, time_format)
-            return _ORDERINGS[op](read_numbers(column, table.decimal_comma), value)
-
-        try:
-            return passing(self._tree)
-        except (RecursionError, OverflowError) as error:
-            raise self._refusal() from error
+        name, value = self.columns[int(left.id[1:])], self._literal(right)
+        if op in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
+            values = value if isinstance(value, list) else [value]
+            return lambda cells: (
+                _among(cells.columns[name], values) ^ (op in (ast.NotEq, ast.NotIn))
+            )
+        if op not in _ORDERINGS or isinstance(value, list):
+            raise self._refusal()
+        return lambda cells: cells.compared(name, _ORDERINGS[op], value)
 
     def _as_python(self, token: re.Match[str]) -> str:
         """Columns become `_0`, `_1`..., so that they may have any name, `from` included."""
@@ -90,12 +115,16 @@ class Filter:
 
     def _literal(self, node: ast.expr) -> Any:
         match node:
-            case ast.Constant(str() | int() | float() as value):
-                return value
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)):
-                return -value
+            case ast.Constant(str() as text):
+                return text
+            case ast.Constant(int() | float() as number) if abs(number) < 1e300:
+                return number
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float()) as number_node):
+                return -self._literal(number_node)
             case ast.List(items) | ast.Tuple(items):
-                return [self._literal(item) for item in items]
+                values = [self._literal(item) for item in items]
+                if not any(isinstance(value, list) for value in values):
+                    return values
         raise self._refusal()
 
     def _refusal(self) -> LinkcastError:
@@ -115,16 +144,3 @@ def _among(column: pd.Series, values: list[Any]) -> Bools:
         spelled = texts.str.lower().str.replace(",", ".").replace({"true": "1", "false": "0"})
         found |= pd.to_numeric(spelled, errors="coerce").isin(list(map(float, numbers)))
     return np.append(found, "" in values)[cells.codes]
-
-
-def _compared_times(
-    column: pd.Series, compare: Callable[[Any, Any], Any], text: str, time_format: str | None
-) -> Bools:
-    times = read_times(column, time_format)
-    clock = Clock.of(times)
-    # A bare date is a whole day: `>=` and `<` look at its start, `>` and `<=` at its end.
-    at_start = compare in (operator.ge, operator.lt)
-    bound = Clock(clock.dated, clock.scale, whole_days=at_start, format=clock.format).instant(text)
-    passing = np.zeros(len(column), dtype=bool)
-    passing[times.present] = compare(clock.ticks(times), bound)
-    return passing

@@ -1,0 +1,129 @@
+"""Later input takes on the model's columns, ids, clock and filter."""
+
+import pandas as pd
+import pytest
+
+from linkcast import LinkcastError
+from linkcast.data import adopt, adopt_in_order, read_events
+
+HEADER = "Order,Customer,Product,Label,Quantity,Channel,Date\n"
+FIRST = (
+    HEADER + "1,7,7,tea,1,web,13/02/2024\n2,8,9,jam,2,app,14/02/2024\n3,8,7,tea,-1,web,14/02/2024\n"
+)
+NEXT = pd.DataFrame(
+    {"src": [7, 5], "dst": [9, 7], "time": pd.to_datetime(["2024-03-01", "2024-03-02"])}
+)
+NEXT_ROWS = [["7", "9", "2024-03-01"], ["5", "7", "2024-03-02"]]
+
+
+@pytest.fixture
+def fitted(file):
+    return read_events(file(FIRST), features=["Channel"], where="Quantity > 0")
+
+
+def adopted(source, events):
+    return adopt(source, events.schema, events.vocabulary)
+
+
+def rows_of(events):
+    return events.to_frame().astype(str).to_numpy().tolist()
+
+
+@pytest.mark.parametrize("header", [HEADER, HEADER.upper(), ""])
+def test_a_later_export_is_read_as_the_first(fitted, file, header):
+    rows = "4,7,9,jam,1,app,01/03/2024\n5,5,7,tea,3,shop,02/03/2024\n6,6,7,tea,0,web,02/03/2024\n"
+    events = adopted(file(header + rows), fitted)
+    assert rows_of(events) == NEXT_ROWS
+    assert events.features.tolist() == [[1, 0], [0, 0]]
+    assert (events.summary.filtered, len(fitted.vocabulary)) == (1, 5)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        NEXT,
+        NEXT.assign(time=[1709251200, 1709337600]),
+        read_events(NEXT),
+        read_events(NEXT.assign(time=[1709251200000, 1709337600000])),
+    ],
+)
+def test_src_dst_time_can_always_be_adopted(fitted, source):
+    events = adopted(source, fitted)
+    assert rows_of(events) == NEXT_ROWS
+    assert events.to_frame().src.tolist() == ["7", "5"]
+    assert fitted.vocabulary.kinds[events.dst].all() and events.features.shape == (2, 2)
+
+
+def test_its_own_frame_gives_the_same_events(file):
+    for content, unit in [("1 2 0.5\n2 1 7\n", None), ("1 2 0.5\n2 1 7\n", "h"), (FIRST, None)]:
+        events = read_events(file(content), time_unit=unit)
+        assert adopted(events.to_frame(), events).digest() == events.digest()
+
+
+def test_the_models_time_unit_overrules_what_numbers_look_like():
+    frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [1_500_000_000, 1_600_000_000]})
+    for model in (read_events(frame, time_unit="ms"), read_events(frame.assign(time=[0, 1]))):
+        direct = adopted(frame, model)
+        assert direct.time[0] == 1_500_000_000 * model.schema.clock.duration(1)
+        assert adopted(read_events(frame), model).digest() == direct.digest()
+
+
+def test_other_names_are_inferred_but_a_lookalike_column_is_refused(file):
+    model = read_events(file(FIRST), dst="Label")
+    assert len(adopted(NEXT.set_axis(["user", "item", "ts"], axis=1), model)) == 2
+    with pytest.raises(LinkcastError, match="lacks the model's column 'Label'"):
+        adopted(NEXT.set_axis(["Customer", "Product", "Date"], axis=1), model)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"features": ["Channel"]}, "filter"),
+        ({"where": "Quantity > 0"}, "feature 'Channel'"),
+        ({"where": "Quantity > 0", "dst": "Label"}, "other columns"),
+    ],
+)
+def test_events_read_without_what_the_model_needs_are_refused(fitted, file, options, cause):
+    with pytest.raises(LinkcastError, match=cause):
+        adopted(read_events(file(FIRST), **options), fitted)
+
+
+def test_a_failed_read_adds_no_ids(fitted):
+    lacking_filter = NEXT.set_axis(["Customer", "Product", "Date"], axis=1)
+    for source in (NEXT.assign(time=[1, 2]), NEXT.assign(dst=[[1], [2]]), lacking_filter):
+        with pytest.raises(LinkcastError):
+            adopted(source, fitted)
+    assert len(fitted.vocabulary) == 4
+
+
+def test_empty_input_is_fine(fitted, file):
+    returns_only = file(HEADER + "9,1,1,tea,-1,web,01/03/2024\n")
+    for source in (
+        file(""),
+        file(HEADER),
+        returns_only,
+        NEXT[:0],
+        pd.DataFrame(),
+        fitted[:0].compact(),
+    ):
+        events = adopted(source, fitted)
+        assert (len(events), events.features.shape) == (0, (0, 2))
+
+
+def test_node_tables_come_along():
+    frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [0, 1]})
+    model = read_events(frame, nodes=pd.DataFrame({"id": [1], "age": [30]}))
+    events = adopted(
+        read_events(frame, nodes=pd.DataFrame({"id": [4], "x": [1], "age": [9]})), model
+    )
+    assert events.nodes.at(model.vocabulary.lookup([4], "src"), 0).tolist() == [[9]]
+
+
+def test_adopting_in_order_keeps_every_row_and_the_callers_orientation():
+    frame = pd.DataFrame({"src": [1, 2, 3], "dst": [2, 1, 1], "time": [5, 0, 3]})
+    model = read_events(frame, directed=False, where="time > 0")
+    events, src, time = adopt_in_order(frame, model.schema, model.vocabulary)
+    assert model.vocabulary.labels(src).tolist() == [1, 2, 3]
+    assert sorted(time) == events.time.tolist() != time.tolist()
+    with pytest.raises(LinkcastError, match="no id or time"):
+        adopt_in_order(frame.assign(dst=[2, None, 1]), model.schema, model.vocabulary)
