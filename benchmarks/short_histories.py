@@ -3,6 +3,7 @@
 Whatever the share, the questions and their candidates are those of the whole log.
 """
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ from linkcast.models import RULES
 LOGS = ["collegemsg", "bitcoin", "enron", "wikipedia"]
 SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
 NEXT_EVENTS = 1000
+
+logging.getLogger("linkcast").setLevel(logging.ERROR)  # Unknown sources are the point here.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,11 @@ def test_results_say_what_was_run(events):
     assert (results[["fit_seconds", "test_seconds"]] > 0).all(axis=None)
 
 
+def test_a_horizon_is_given_to_the_models_that_lack_one(events):
+    models = ["recency", lc.Forecaster("edgebank", horizon=30)]
+    assert lc.evaluate(events, models, "ranking", horizon=20).horizon.tolist() == ["20", "30"]
+
+
 def test_candidates_do_not_follow_the_models_seed(events):
     results = lc.evaluate(events, ["recency"], "ranking", negatives="random", seeds=[3, 9])
     assert results.ap.nunique() == 1

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from linkcast.cli.options import Json, Log, Modelling, Reading
+from linkcast.cli.options import Json, Log, Modelling, Reading, flag
 from linkcast.cli.terminal import say, show_table
 
 if TYPE_CHECKING:
@@ -17,26 +17,22 @@ _DEFAULT_MODELS = ["auto", "recency"]
 _ABOUT_THE_RUN = ["label", "seed", "horizon", "protocol", "period", "data"]
 
 
-def _asking(help: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel="The protocol")
-
-
 @dataclass(frozen=True)
 class Asking:
     """The protocols' options. `None` keeps the protocol's default."""
 
     period: Annotated[
-        str | None, _asking("test, or validation to choose settings on.", metavar="NAME")
+        str | None, flag("test, or validation to choose settings on.", metavar="NAME")
     ] = None
-    k: Annotated[int | None, _asking("window: rows for each source.", "-k")] = None
-    cutoffs: Annotated[int | None, _asking("window: the most cut-offs.")] = None
-    new_only: Annotated[bool | None, _asking("window: only new pairs.", "--new-only")] = None
+    k: Annotated[int | None, flag("window: rows for each source.", "-k")] = None
+    cutoffs: Annotated[int | None, flag("window: the most cut-offs.")] = None
+    new_only: Annotated[bool | None, flag("window: only new pairs.", "--new-only")] = None
     negatives: Annotated[
-        str | None, _asking("ranking: all, random or historical.", metavar="KIND")
+        str | None, flag("ranking: all, random or historical.", metavar="KIND")
     ] = None
-    draws: Annotated[int | None, _asking("ranking: negatives drawn for each event.")] = None
-    ratio: Annotated[float | None, _asking("gsnop: the share of training events kept.")] = None
-    sample: Annotated[int | None, _asking("Ask about this many events, or sources.")] = None
+    draws: Annotated[int | None, flag("ranking: negatives drawn for each event.")] = None
+    ratio: Annotated[float | None, flag("gsnop: the share of training events kept.")] = None
+    sample: Annotated[int | None, flag("Ask about this many events, or sources.")] = None
 
 
 def evaluate(

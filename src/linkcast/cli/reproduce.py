@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _many(help: str, metavar: str) -> Any:
-    return Option(help=f"{help} Repeatable.", metavar=metavar, rich_help_panel="What to run")
+    return Option(help=f"{help} Repeatable.", metavar=metavar)
 
 
 def reproduce(
@@ -52,9 +52,9 @@ def reproduce(
         _show(report)
         say(f"Written: {', '.join(map(str, papers.write(report, out)))}")
     if waiting := runner.waiting(entries):
-        say(f"\nAt least {len(waiting)} runs are left. The same command goes on with them.")
+        say(f"\nRuns left: at least {len(waiting)}. The same command goes on with them.")
     if runner.failed:
-        complain(f"{len(runner.failed)} runs failed. The same command tries them again.")
+        complain(f"Runs that failed: {len(runner.failed)}. The same command tries them again.")
         raise Exit(1)
 
 

@@ -15,10 +15,9 @@ from linkcast.evaluation.protocol import require_count
 from linkcast.evaluation.verdict import Backtest, Bin, Kind, Standing, WindowRow
 from linkcast.evaluation.window import roll
 from linkcast.forecaster import Forecaster, Ticks
-from linkcast.forecasting.horizon import choose_horizon
+from linkcast.forecasting.horizon import MIN_HORIZONS, choose_horizon, time_step
 from linkcast.models import RULES
 
-_HORIZONS_TO_FIT = 2
 _LARGEST_SHARE = 0.4
 """Beyond one window, no more of the events are held out, so the refitted model is like the real."""
 
@@ -40,9 +39,9 @@ def backtest(
         held_out = _last_windows(events, horizon, windows, sources)
         past = events.until(held_out[0].start)
         model = forecaster.clone(horizon=Ticks(horizon)).fit(past)
+        rows, outcomes = zip(*(_forecast(model, x, k) for x in roll(model, held_out)), strict=True)
     except LinkcastError as reason:
-        return replace(blank, skipped=f"There is no back-test, so this is unchecked. {reason}")
-    rows, outcomes = zip(*(_forecast(model, x, k) for x in roll(model, held_out)), strict=True)
+        return replace(blank, skipped=f"There is no back-test, so nothing is checked. {reason}")
     rivals = {
         name: _follow_rule(Forecaster(name, horizon=Ticks(horizon)), past, held_out, k)
         for name in RULES
@@ -55,10 +54,10 @@ def backtest(
 
 def _last_windows(events: Events, horizon: int, most: int, sources: int) -> list[Window]:
     first, last = int(events.time[0]), int(events.time[-1])
-    room = (last - first + 1) // horizon - _HORIZONS_TO_FIT
+    room = math.floor((last - first + time_step(events)) / horizon - MIN_HORIZONS)
     if room < 1:
         raise LinkcastError(
-            f"The log is too short: one needs {_HORIZONS_TO_FIT + 1} horizons of history. "
+            "The log is too short: one needs three horizons of history. "
             "Shorten the horizon, or come back with more events."
         )
     starts = last - horizon * np.arange(min(most, room), 0, -1)

@@ -1,7 +1,7 @@
 """Models side by side under one protocol."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -10,11 +10,12 @@ import pandas as pd
 from linkcast.data import Events, as_events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation import snapshots
-from linkcast.evaluation.protocol import Metrics, Protocol, require_count
+from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.ranking import Ranking
 from linkcast.evaluation.sparse import SparseRanking
 from linkcast.evaluation.window import Rolling
 from linkcast.forecaster import Forecaster
+from linkcast.forecasting.settings import check_whole
 
 PROTOCOLS: dict[str, Protocol] = {
     "window": Rolling(),
@@ -41,29 +42,25 @@ def evaluate(
     protocol: str = "window",
     *,
     split: Any = None,
-    seeds: int | Iterable[int] = 1,
+    seeds: int | Sequence[int] = 1,
+    horizon: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
     """A row for each model and seed: its metrics, its timing and what identifies the run.
 
     `models` maps labels to Forecasters or to models' names, or just lists them. Copies are
-    fitted, so they are left as they were. One without a horizon takes the others'. `seeds` is a
-    list, or a count that starts from each model's own seed. `options` go to the protocol, and
-    `period="validation"` is the one to choose settings on.
+    fitted, so they are left as they were. One without a horizon takes `horizon`, or else the
+    others'. `seeds` is a list, or a count that starts from each model's own seed. `options` go to
+    the protocol, and `period="validation"` is the one to choose settings on.
     """
-    rules = find_protocol(protocol, split=split, **options)
-    entrants, events = _entrants(models), as_events(events)
-    listed = list(seeds) if isinstance(seeds, Iterable) else None
-    require_count("seeds", seeds if listed is None else len(listed))
-    run = {"protocol": protocol, "period": rules.period, "data": events.digest()}
-    rows = []
-    for name, model in entrants:
-        for seed in listed or range(model.settings.seed, model.settings.seed + seeds):  # type: ignore[operator]
-            fitted, metrics, seconds = run_trial(events, model.clone(seed=seed), rules)
-            horizon = events.schema.clock.format_duration(fitted.horizon)
-            about = {"label": fitted.label, "seed": seed, "horizon": horizon}
-            rows.append({"model": name or fitted.label, **metrics, **seconds, **about, **run})
-    return pd.DataFrame(rows)
+    chosen = find_protocol(protocol, split=split, **options)
+    entrants, events = _entrants(models, horizon), as_events(events)
+    run = {"protocol": protocol, "period": chosen.period, "data": events.digest()}
+    return pd.DataFrame(
+        _row(name, run_trial(events, model.clone(seed=seed), chosen)) | run
+        for name, model in entrants
+        for seed in _seeds(seeds, model)
+    )
 
 
 def find_protocol(name: str, **options: Any) -> Protocol:
@@ -88,15 +85,39 @@ def run_trial(events: Events, model: Forecaster, protocol: Protocol) -> Trial:
     return Trial(fitted, metrics, seconds)
 
 
-def _entrants(models: Models) -> list[tuple[str | None, Forecaster]]:
-    """Each model with the caller's name for it, if any."""
+def _row(name: str | None, trial: Trial) -> dict[str, Any]:
+    fitted = trial.fitted
+    horizon = fitted.history.schema.clock.format_duration(fitted.horizon)
+    about = {"label": fitted.label, "seed": fitted.settings.seed, "horizon": horizon}
+    return {"model": name or fitted.label, **trial.metrics, **trial.seconds, **about}
+
+
+def _seeds(seeds: int | Sequence[int], model: Forecaster) -> Sequence[int]:
+    if isinstance(seeds, Sequence) and seeds:
+        return seeds
+    first = model.settings.seed
+    return range(first, first + check_whole("seeds", seeds, 1, 10_000))
+
+
+def _entrants(models: Models, horizon: Any) -> list[tuple[str | None, Forecaster]]:
+    """Each model, with the caller's name for it and with a horizon if anyone gave one."""
+    named = [(name, _as_forecaster(model)) for name, model in _named(models)]
+    if not named:
+        raise LinkcastError("models must hold at least one model, as in {'rule': 'recency'}.")
+    given = [horizon, *(model.settings.horizon for _, model in named)]
+    shared = next((x for x in given if x is not None), None)
+    return [(name, model.clone(horizon=model.settings.horizon or shared)) for name, model in named]
+
+
+def _named(models: Models) -> list[tuple[str | None, Any]]:
     if isinstance(models, Mapping):
-        named = list(models.items())
-    else:
-        alone = isinstance(models, str) or not isinstance(models, Iterable)
-        named = [(x if isinstance(x, str) else None, x) for x in ([models] if alone else models)]
-    if not named or not all(isinstance(model, Forecaster | str) for _, model in named):
-        raise LinkcastError("models must hold Forecasters or names, as in {'rule': 'recency'}.")
-    built = [(name, Forecaster(x) if isinstance(x, str) else x) for name, x in named]
-    shared = next((x.settings.horizon for _, x in built if x.settings.horizon is not None), None)
-    return [(name, x.clone(horizon=x.settings.horizon or shared)) for name, x in built]
+        return list(models.items())
+    if isinstance(models, str) or not isinstance(models, Iterable):
+        return [(None, models)]
+    return [(None, model) for model in models]
+
+
+def _as_forecaster(model: Any) -> Forecaster:
+    if not isinstance(model, Forecaster | str):
+        raise LinkcastError(f"models must hold Forecasters or models' names, not {model!r}.")
+    return Forecaster(model) if isinstance(model, str) else model

@@ -6,6 +6,7 @@ import numpy as np
 
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Events
+from linkcast.forecasting.past import pair_keys
 from linkcast.metrics import hashed_integers
 
 _SAMPLE_SLOT = 2**40  # Beyond the slots that negatives are drawn from.
@@ -38,10 +39,6 @@ class LinkSet:
         if not len(self):
             return np.zeros(keys.shape, bool)
         return self._keys.take(np.searchsorted(self._keys, keys), mode="clip") == keys
-
-
-def pair_keys(first: Ints, second: Ints) -> Ints:
-    return first.astype(np.int64) << 32 | second
 
 
 def directed_links(events: Events) -> tuple[Ints, Ints, Ints]:

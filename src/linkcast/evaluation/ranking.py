@@ -9,10 +9,11 @@ from linkcast import metrics
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.data import Events
 from linkcast.evaluation.candidates import Candidates, Negatives
-from linkcast.evaluation.links import directed_links, distinct_nodes, fixed_sample, pair_keys
+from linkcast.evaluation.links import directed_links, distinct_nodes, fixed_sample
 from linkcast.evaluation.protocol import Metrics, Protocol, require_count
 from linkcast.evaluation.splits import Periods, by_count, three_periods
 from linkcast.forecaster import Forecaster
+from linkcast.forecasting.past import pair_keys
 from linkcast.forecasting.settings import check_choice
 
 POOLED_NEGATIVES = 100
@@ -94,9 +95,8 @@ def _judge(candidates: Candidates, rows: Ints, scores: Floats) -> Answers:
     positives, negatives = scores[:, 0].copy(), scores[:, 1:]
     valid = ~candidates.is_true(rows[:, None], candidates.matrix(rows)[:, 1:])
     ranks = metrics.middle_ranks(positives, negatives, valid)
-    kept = _pooled_columns(rows, negatives.shape[1])
-    negatives, valid = (np.take_along_axis(x, kept, axis=1) for x in (negatives, valid))
-    return Answers(rows, ranks, positives, negatives, valid)
+    pooled = np.arange(len(rows))[:, None], _pooled_columns(rows, negatives.shape[1])
+    return Answers(rows, ranks, positives, negatives[pooled], valid[pooled])
 
 
 def _pooled_columns(rows: Ints, width: int) -> Ints:

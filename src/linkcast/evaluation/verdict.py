@@ -110,7 +110,7 @@ class Backtest:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        lists = {
+        lists: dict[str, Any] = {
             name: [row_type(**_null_to_nan(row_type, row)) for row in saved[name]]
             for name, row_type in _LISTS.items()
         }

@@ -46,10 +46,13 @@ class Rolling(Protocol):
         return model.clone(horizon=Ticks(horizon)).fit(events.until(first.start))
 
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
-        table = self.by_window(events, fitted).drop(columns=["start", "end"])
-        summary = {**table.mean(), **table[_MEDIANS].dropna(axis=1, how="all").median()}
-        renamed = {"recall": f"recall@{self.k}"}
-        return {renamed.get(x, x): float(y) for x, y in summary.items()} | {"windows": len(table)}
+        return self.summarize(self.by_window(events, fitted))
+
+    def summarize(self, by_window: pd.DataFrame) -> Metrics:
+        table = by_window.drop(columns=["start", "end"], errors="ignore")
+        table = table.rename(columns={"recall": f"recall@{self.k}"})
+        medians = table.filter(_MEDIANS).dropna(axis=1, how="all").median()
+        return table.mean().to_dict() | medians.to_dict() | {"windows": len(table)}
 
     def by_window(self, events: Events, fitted: Forecaster) -> pd.DataFrame:
         """A row of metrics for each cut-off."""

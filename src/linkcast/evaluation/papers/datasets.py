@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from linkcast.data import Events, read_events
@@ -30,7 +29,7 @@ def _read_citations(path: Path) -> Events:
     links = cited[cited["src"] != cited["dst"]].drop_duplicates(["src", "dst"])
     copies = [
         links[links["snapshot"] <= snapshot].assign(snapshot=snapshot)
-        for snapshot in np.arange(links["snapshot"].max() + 1)
+        for snapshot in range(cited["snapshot"].max() + 1)
     ]
     return read_events(pd.concat(copies), "src", "dst", "snapshot", directed=False, bipartite=False)
 

@@ -23,7 +23,7 @@ from linkcast.progress import track
 
 logger = logging.getLogger(__name__)
 
-KL_EPOCHS = (1, 3, 10, 30, 100, 300, 1000)
+KL_EPOCHS = (1, 3, 10, 30, 60, 100, 200)
 """The epochs whose KL term is kept with a run."""
 
 
