@@ -127,3 +127,10 @@ def test_adopting_in_order_keeps_every_row_and_the_callers_orientation():
     assert sorted(time) == events.time.tolist() != time.tolist()
     with pytest.raises(LinkcastError, match="no id or time"):
         adopt_in_order(frame.assign(dst=[2, None, 1]), model.schema, model.vocabulary)
+
+
+def test_a_stated_time_format_carries_over_to_numbers():
+    frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [202403, 202404]})
+    model = read_events(frame, time_format="%Y%m")
+    assert adopted(frame, model).digest() == adopted(model.to_frame(), model).digest()
+    assert adopted(frame, model).to_frame().time[1] == pd.Timestamp("2024-04-01")

@@ -86,6 +86,11 @@ def test_a_headerless_log_with_the_time_first_is_not_misread(file):
     assert read_events(path, time=0).schema.columns == ("1", "2", "0")
 
 
+def test_a_headerless_log_with_the_weight_last_is_not_misread(file):
+    with pytest.raises(LinkcastError, match="--time 2"):
+        read_events(file("".join(f"{n % 5} {n % 7} {n} {n % 3}\n" for n in range(40))))
+
+
 def test_a_headerless_index_column_is_passed_over(file):
     path = file("".join(f"{n},{n % 3},{n % 4},{2 * n}\n" for n in range(20)))
     assert read_events(path).schema.columns == ("1", "2", "3")
@@ -115,3 +120,21 @@ def test_choices_that_cannot_be_meant_are_said_so(change, doubt, caplog):
     assert not read_events(frame).summary.warnings
     (warning,) = read_events(frame.assign(**change)).summary.warnings
     assert doubt in warning and doubt in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "2000000000 2000000001 5\n2000000001 2000000002 6\n",
+        "a,b,c\n2000000000,1,5\n2000000001,2,6\n",
+        "src,dst,t\n2024-01,b,5\n2024-02,a,6\n",
+    ],
+)
+def test_ids_that_look_like_times_stay_ids(file, content):
+    assert read_events(file(content)).to_frame().time.tolist() == [5, 6]
+
+
+def test_unix_times_are_found_third_but_not_guessed_first(file):
+    assert read_events(file("1 2 1082040961 1\n2 3 1082155839 1\n")).schema.columns[2] == "2"
+    with pytest.raises(LinkcastError, match="--time"):
+        read_events(file("1082040961 1 2\n1082155839 2 3\n"))

@@ -195,3 +195,18 @@ def test_unpacked_size_is_limited(file, monkeypatch, pack):
     monkeypatch.setattr(unpacking, "ALWAYS_UNPACKED", 2**20)
     with pytest.raises(LinkcastError, match="unpacks to over 1 MiB"):
         read_events(file(pack(b"1 2 3\n" * 500_000)))
+
+
+@pytest.mark.parametrize("late", ["007", "+7", "-0", "7e0", "7.50", "x", "9" * 20])
+def test_an_odd_id_far_below_plain_integers_stays_as_typed(file, late):
+    events = read_events(file("7 8 1\n" * 1500 + f"{late} 8 2\n"))
+    assert events.to_frame().src.tolist() == ["7"] * 1500 + [late]
+
+
+def test_words_in_the_first_row_of_numeric_ids_are_data(file):
+    assert len(read_events(file("abc,def,5\n1,3,6\n2,3,7\n3,1,8\n"))) == 4
+
+
+def test_a_marked_line_inside_quotes_is_no_comment(file):
+    content = '# a "comment\nu,v,t,note\n1,2,3,"hi\n# there"\n2,1,4,"x"\n# end\n2,1,5,y\n'
+    assert len(read_events(file(content))) == 3

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.data.dates import has_time_of_day, is_date, is_time_of_day
+from linkcast.data.ids import IdColumn
 from linkcast.data.names import (
     ACTOR,
     CALENDAR,
@@ -43,7 +44,7 @@ def choose_columns(
     if len(table.names) < 3:
         raise LinkcastError(
             f"{table.origin} has {len(table.names)} column(s), but a log needs three: who, with "
-            f"whom and when. {table.listing()}"
+            "whom and when. Export all three, parted by commas, semicolons, tabs or blanks."
         )
     given = [None if key is None else table.position(key) for key in (src, dst, time)]
     taken = [position for position in given if position is not None]
@@ -117,23 +118,36 @@ def _numbers_are_dates(table: Table, position: int) -> bool:
 
 
 def _time_column(table: Table, free: list[int]) -> int:
-    """The first test that any column passes must leave one."""
-    dated = [position for position in free if _dated(table, position)]
-    mentioned = [position for position in free if mentions(table.names[position], TIME)]
+    """The first test that any column passes must leave one. Failing all, the time comes last."""
+    ends = SOURCE | DESTINATION | ACTOR | ITEM
+    candidates = [position for position in free if stem(table.names[position]) not in ends]
+    dated = [position for position in candidates if _dated(table, position)]
+    stamps = [position for position in candidates if _numbers_are_dates(table, position)]
+    mentioned = [position for position in candidates if mentions(table.names[position], TIME)]
     usable = [p for p in mentioned if p in dated or _mostly(table.sample(p), is_number)]
     exact = [p for p in usable if stem(table.names[p]) in TIME - CALENDAR]
-    stamps = [p for p in free if _numbers_are_dates(table, p)]
     dates = dated + [position for position in stamps if position in usable]
-    last_stamp = stamps[-1:] if not table.named else stamps
-    positional = free[-1:] if len(free) <= (3 if table.named else 4) else []
-    for found in ([p for p in exact if p in dates], dates, exact, usable, last_stamp, mentioned):
+    for found in (set(exact) & set(dates), {*exact, *dates}, usable):
         if len(found) == 1:
-            return found[0]
+            return min(found)
         if found:
             raise _undecided(table, ["time"])
-    if not positional:
+    if len(free) > (3 if table.named else 4) and len(stamps) != 1:
         raise _undecided(table, ["time"])
-    return positional[0]
+    return _unnamed_time(table, free, stamps)
+
+
+def _unnamed_time(table: Table, free: list[int], stamps: list[int]) -> int:
+    """An id such as 2000000000 looks like a Unix time, so that look alone moves no column."""
+    if not free:
+        raise _undecided(table, ["time"])
+    if later := [position for position in stamps if position in free[2:]]:
+        return later[-1]
+    if len(stamps) == 1:
+        values = pd.to_numeric(table.sample(stamps[0]), errors="coerce")
+        if np.ptp(values) > 100 * len(values):  # Too thinly spread for serial numbers.
+            raise _undecided(table, ["time"])
+    return free[-1]
 
 
 def _named_ends(
@@ -171,22 +185,29 @@ def _called(table: Table, free: list[int], meanings: frozenset[str], loosely: bo
 
 
 def check_positional_guess(table: Table, frame: pd.DataFrame, columns: Columns) -> None:
-    """Refuse a headerless table of plain numbers that looks like `t u v` and not like `u v t`."""
-    if table.named or columns[:2] != (0, 1):
+    """Refuse a headerless table of plain numbers that looks like `t u v` or `u v t weight`."""
+    if table.named or columns[:2] != (0, 1) or len(frame) < 20 or _ascends(frame, columns.time):
         return
-    first, last = (pd.to_numeric(frame.iloc[:, p].head(10**5), "coerce") for p in (0, columns.time))
-    if not first.is_monotonic_increasing or last.is_monotonic_increasing or len(frame) < 50:
+    if columns.time == 3 and _ascends(frame, 2):
+        rival = 2
+    elif _ascends(frame, 0) and _overlap(frame, 1, 2) > 0.6 and _overlap(frame, 0, 1) < 0.2:
+        rival = 0
+    else:
         return
-    ids = [pd.unique(frame.iloc[:, position].astype(str)) for position in range(3)]
-    if _overlap(ids[1], ids[2]) > 0.6 and _overlap(ids[0], ids[1]) < 0.2:
-        raise LinkcastError(
-            f"{table.origin} has no header, and its first column looks like the time. If so, give "
-            f"time=0 (--time 0); if not, time={columns.time}."
-        )
+    raise LinkcastError(
+        f"{table.origin} has no header, and column {rival} looks like the time. If so, give "
+        f"time={rival} (--time {rival}); if not, time={columns.time}."
+    )
 
 
-def _overlap(first: np.ndarray, second: np.ndarray) -> float:
-    return len(set(first) & set(second)) / len(set(first) | set(second))
+def _ascends(frame: pd.DataFrame, position: int) -> bool:
+    numbers = pd.to_numeric(frame.iloc[:: len(frame) // 10**5 + 1, position], errors="coerce")
+    return numbers.is_monotonic_increasing and numbers.iloc[0] < numbers.iloc[-1]
+
+
+def _overlap(frame: pd.DataFrame, *positions: int) -> float:
+    first, second = (set(IdColumn.of(frame.iloc[:, position]).texts) for position in positions)
+    return len(first & second) / max(len(first | second), 1)
 
 
 def _undecided(table: Table, roles: list[str]) -> LinkcastError:

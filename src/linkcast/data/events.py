@@ -140,7 +140,7 @@ _PARTS = {
 
 def canonical_order(src: Ints, dst: Ints, time: Ints, features: Floats, hashes: Hashes) -> Ints:
     """The permutation that sorts by time, the hash of `src`, the hash of `dst`, then features."""
-    order = np.argsort(time, kind="stable")
+    order = np.argsort(time)
     tied = _tied(time[order])
     rows = order[tied]
     keys: tuple[Ints, ...] = (hashes[dst[rows]], hashes[src[rows]], time[rows])

@@ -62,10 +62,7 @@ class IdColumn:
     def respelled(self, spell: Callable[[Any], Any]) -> "IdColumn":
         """The column with `spell` applied to each distinct label."""
         labels = np.fromiter(map(spell, self.labels), dtype=object, count=len(self.labels))
-        texts = self.texts.copy()
-        changed = labels != self.labels
-        texts[changed] = canonical_texts(labels[changed])
-        return IdColumn(self.codes, labels, texts)
+        return IdColumn(self.codes, labels, canonical_texts(labels))
 
     def __getitem__(self, rows: Any) -> "IdColumn":
         """These rows, without the spellings that only other rows use."""

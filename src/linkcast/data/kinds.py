@@ -1,7 +1,5 @@
 """Whether sources and destinations are one kind of node or two."""
 
-import pandas as pd
-
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import ACTOR, DESTINATION, ITEM, RELATIVE, SOURCE, mentions, words
 
@@ -14,7 +12,7 @@ def infer_bipartite(
         return True, "as the header says"
     if not directed:
         return False, "as links are undirected"
-    if pd.Index(src.texts, dtype=object).isin(dst.texts).any():
+    if not set(dst.texts).isdisjoint(src.texts):
         return False, "as some ids are on both sides"
     if _name_one_kind(*names):
         return False, "as the header says"

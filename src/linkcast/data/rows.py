@@ -1,6 +1,5 @@
 """The usable rows of a table: what reading a new log and adopting a later one share."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,8 +11,6 @@ from linkcast.data.ids import IdColumn
 from linkcast.data.tables import Filter, Table
 from linkcast.data.times import Times, read_times
 from linkcast.errors import LinkcastError
-
-_SHORT_INTEGER = re.compile(r"[1-9][0-9]{0,14}(\.0)?|0(\.0)?")
 
 
 @dataclass(frozen=True)
@@ -38,10 +35,8 @@ def read_rows(
     as_text: Sequence[int] = (),
 ) -> Rows:
     """`time_format` and `insist` are as in `read_times`; `as_text` are columns of categories."""
-    typed = {columns.src, columns.dst, *as_text}
+    typed = {columns.src, columns.dst, columns.time, *as_text}
     typed |= {table.position(name) for name in where.columns} if where else set()
-    if table.text and (time_format or not _holds_integers(table, columns.time)):
-        typed.add(columns.time)
     frame = table.load(typed)
     if table.text:
         frame = _without_padding(table, frame, columns)
@@ -59,11 +54,6 @@ def read_rows(
     if not times.present.all():
         frame, src, dst = frame[times.present], src[times.present], dst[times.present]
     return Rows(frame, src, dst, times, passed - len(frame), total - passed)
-
-
-def _holds_integers(table: Table, position: int) -> bool:
-    """Whether the parser can be left to read the column, which is faster, with no digit lost."""
-    return all(map(_SHORT_INTEGER.fullmatch, table.sample(position)))
 
 
 def _without_padding(table: Table, frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:

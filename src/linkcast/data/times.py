@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from linkcast.arrays import Bools
 from linkcast.data.dates import parse_dates
+from linkcast.data.ids import canonical_texts
 from linkcast.data.names import words
 from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
 from linkcast.errors import LinkcastError
@@ -39,7 +40,7 @@ class Times:
         return cls(values, np.ones(len(values), dtype=bool), unit)
 
     def recognised(self) -> "Times":
-        """With a unit if the numbers are plainly dates: Unix times, 20240304, or a spreadsheet's days."""
+        """With a unit if these are plainly dates: Unix times, 20240304, a spreadsheet's days."""
         if self.unit or not len(self.values):
             return self
         low, high = self.values.min(), self.values.max()
@@ -73,17 +74,20 @@ def read_times(
     """Datetimes, numbers, or text that spells either. Without `insist`, the format is a hint."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
-    kind, patterned = column.dtype.kind, insist and "%" in (time_format or "")
-    if kind in "Mm" or (kind in "iuf" and not patterned):
+    patterned = "%" in (time_format or "")
+    if column.dtype.kind in "Mm" or (column.dtype.kind in "iuf" and not patterned):
         present = column.notna().to_numpy()
         return _of_typed(column if present.all() else column[present], present)
     codes, texts = distinct_texts(column)
     present = codes >= 0
     codes, name = codes[present], str(column.name)
-    if _holds_numbers(texts) and not patterned:
-        return Times(parse_numbers(texts, name, decimal_comma)[codes], present, column=name)
     if not len(texts):
         return Times(np.zeros(0, dtype=np.int64), present)
+    if _holds_numbers(texts):
+        numbers = Times(parse_numbers(texts, name, decimal_comma)[codes], present, column=name)
+        if not patterned or (not insist and numbers.recognised().unit):
+            return numbers
+        texts = canonical_texts(texts)  # A column with a gap holds 202403.0.
     stamps, settled = parse_dates(texts, name, time_format, insist)
     return replace(_of_stamps(stamps[codes], present), format=settled)
 

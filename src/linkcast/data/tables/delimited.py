@@ -1,26 +1,24 @@
-"""Delimited text: finding the separator and the comments, then one call of the pandas parser."""
+"""Delimited text: its encoding, its separator and its comments."""
 
 import csv
 import io
 import re
-import warnings
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
-import pandas as pd
 from charset_normalizer import from_bytes
 
 from linkcast.data.numbers import is_number
 from linkcast.data.tables.header import Row, find_header
-from linkcast.data.tables.table import HEAD_ROWS, LEADING_COLUMNS, Table, Wanted
+from linkcast.data.tables.parsing import BLANKS, Text
+from linkcast.data.tables.table import LEADING_COLUMNS, Table, Wanted
 from linkcast.errors import LinkcastError
 
 MAX_LINE = 2**20
 """Bytes in one of a file's first lines."""
 
-_BLANKS, _NONE = " ", "\x1f"
+_NONE = "\x1f"
 _SEPARATORS = "\t;,|"
 _MARKED_LINE = re.compile(rb"\n[#%][^\n]*")
 _PLAIN_COMMENT = re.compile(r"[#%]([ #%]|\s*$)")
@@ -32,70 +30,24 @@ def read_delimited(data: bytes, origin: str, wanted: Wanted) -> Table:
     data = _as_utf8(data, origin)
     lines = _first_lines(data, origin)
     separator = _separator([line for line in lines if not _PLAIN_COMMENT.match(line)], wanted)
-    if separator == _BLANKS and any(_BLANK_IN_TIME.search(line.encode()) for line in lines[-5:]):
+    if separator == BLANKS and any(_BLANK_IN_TIME.search(line.encode()) for line in lines[-5:]):
         data = _BLANK_IN_TIME.sub(rb"\1T\2\3", data)
     data, comments = _without_comments(data, separator, lines, wanted)
     rows, ends = _records(_first_lines(data, origin), separator)
     leading = [line.lstrip("#% \t") for line in lines[: _first_filled(rows, ends)] if line.strip()]
     header = find_header(rows, wanted, origin, _cells(leading[-1], separator) if leading else None)
-    text = _Text(data, origin, separator, len(header.names), [0, *ends][header.start])
+    text = Text(data, origin, separator, len(header.names), [0, *ends][header.start])
     table = Table(
         origin,
         header.names,
-        text.parse(range(len(header.names)), HEAD_ROWS),
-        text.parse,
+        text.head,
+        text.load,
         text=True,
         decimal_comma=separator == ";",
         notes=header.notes + ((f"Passed over {comments:,} comment line(s).",) if comments else ()),
         declared=header.declared,
     )
     return _with_konect_header(table, lines[0])
-
-
-@dataclass(frozen=True)
-class _Text:
-    data: bytes
-    origin: str
-    separator: str
-    width: int
-    skipped_lines: int
-
-    def parse(self, as_text: Collection[int], rows: int | None = None) -> pd.DataFrame:
-        if not self.width:
-            return pd.DataFrame()
-        stream = io.BytesIO(self.data)
-        for _ in range(self.skipped_lines):
-            stream.readline()
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-                warnings.simplefilter("error", pd.errors.ParserWarning)
-                return pd.read_csv(
-                    stream,
-                    sep=r"\s+" if self.separator == _BLANKS else self.separator,
-                    header=None,
-                    names=range(self.width),
-                    index_col=False,
-                    dtype=dict.fromkeys(as_text, str),
-                    keep_default_na=False,
-                    na_values=[""],
-                    skipinitialspace=True,
-                    nrows=rows,
-                )
-        except (ValueError, OverflowError, pd.errors.ParserWarning) as error:
-            raise LinkcastError(self._explained(error)) from error
-
-    def _explained(self, error: Exception) -> str:
-        if "EOF inside string" in str(error):
-            return f'{self.origin} has a quote (") that is never closed. Close or remove it.'
-        found = re.search(r"in line (\d+)", str(error))
-        if not found and not isinstance(error, pd.errors.ParserWarning):
-            return f"Cannot parse {self.origin} ({str(error).strip()}). Export it again as CSV."
-        line = self.skipped_lines + (int(found[1]) if found else 1)
-        return (
-            f"Line {line} of {self.origin} has more than the table's {self.width} fields. "
-            "Name every column in the header, and put quotes around values with a separator."
-        )
 
 
 def _as_utf8(data: bytes, origin: str) -> bytes:
@@ -128,20 +80,20 @@ def _first_lines(data: bytes, origin: str) -> list[str]:
 
 
 def _cells(line: str, separator: str) -> Row:
-    if separator == _BLANKS:
+    if separator == BLANKS:
         return [quoted.replace('""', '"') or bare for quoted, bare in _BLANK_FIELD.findall(line)]
     return next(iter(_records([line], separator)[0]), [])
 
 
 def _records(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """Rows of stripped cells, and the number of lines up to each row's end."""
-    if separator == _BLANKS:
+    if separator == BLANKS:
         return [_cells(line, separator) for line in lines], list(range(1, len(lines) + 1))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         records = [([cell.strip() for cell in row], reader.line_num) for row in reader]
     except csv.Error:  # One huge field: this is not the separator.
-        return _records(lines, _BLANKS)
+        return _records(lines, BLANKS)
     return [row for row, _ in records], [end for _, end in records]
 
 
@@ -152,20 +104,20 @@ def _first_filled(rows: list[Row], ends: list[int]) -> int:
 def _separator(lines: list[str], wanted: Wanted) -> str:
     lines = [line for line in lines if line.strip()]
     body, least = lines[len(lines) // 2 :], max(wanted.columns, 2)
-    rows = {sep: [_cells(line, sep) for line in body] for sep in _SEPARATORS + _BLANKS}
+    rows = {sep: [_cells(line, sep) for line in body] for sep in _SEPARATORS + BLANKS}
     fits = {sep: sum(len(row) >= least for row in rows[sep]) for sep in _SEPARATORS}
     enough = max(0.8 * max(fits.values()), len(body) / 2)
     separator = next((sep for sep in _SEPARATORS if fits[sep] >= enough), None)
-    by_blanks, width = _regularity(rows[_BLANKS])
-    numbers = all(is_number(cell) for row in rows[_BLANKS] for cell in row[1:LEADING_COLUMNS])
+    by_blanks, width = _regularity(rows[BLANKS])
+    numbers = all(is_number(cell) for row in rows[BLANKS] for cell in row[1:LEADING_COLUMNS])
     if separator is None:
         if wanted.columns == 1:  # "Alice Smith" is one id.
-            return _BLANKS if numbers and width > 2 else _NONE
+            return BLANKS if numbers and width > 2 else _NONE
         narrow = [sep for sep in _SEPARATORS if _regularity(rows[sep])[1] > 1]
-        return narrow[0] if narrow and width < least else _BLANKS
+        return narrow[0] if narrow and width < least else BLANKS
     regular, own_width = _regularity(rows[separator])
     if separator == "\t" and (by_blanks > regular or (numbers and width > own_width)):
-        return _BLANKS  # Blanks and tabs mixed.
+        return BLANKS  # Blanks and tabs mixed.
     return separator
 
 
@@ -181,17 +133,20 @@ def _without_comments(
     """The text with comment lines emptied, and their number. A row of the id "#tag" stays."""
     filled = [line for line in lines if line.strip() and not _PLAIN_COMMENT.match(line)]
     _, width = _regularity([_cells(line, separator) for line in islice(reversed(filled), 20)])
-    comments = 0
+    comments = quotes = counted = 0
 
     def blanked(match: re.Match[bytes]) -> bytes:
-        nonlocal comments
+        nonlocal comments, quotes, counted
+        quotes, counted = quotes + match.string.count(b'"', counted, match.start()), match.start()
+        if quotes % 2:  # Inside a quoted value.
+            return match[0]
         line = match[0][1:].decode()
         cells = _cells(line, separator)
-        names_index = cells[:1] == ["#"] and separator != _BLANKS
+        names_index = cells[:1] == ["#"] and separator != BLANKS
         timeless = wanted.columns >= 3 and not re.search("[0-9]", line)
         if len(cells) == width and (names_index or not (_PLAIN_COMMENT.match(line) or timeless)):
             return match[0]
-        comments += 1
+        comments, counted = comments + 1, match.end()
         return b"\n"
 
     if data[:1] not in b"#%" and not _MARKED_LINE.search(data):

@@ -43,7 +43,7 @@ def find_header(rows: list[Row], wanted: Wanted, origin: str, comment: Row | Non
     named = [n for n, row in enumerate(top[: first + body.lookahead]) if body.is_named_by(row)]
     above = [n for n, row in enumerate(top[:first]) if body.could_be_named_by(row)]
     if candidates := named or above:
-        header = max(candidates, key=lambda n: (body.familiarity(top[n]), _filled(top[n])))
+        header = max(candidates, key=lambda n: body.fitness_as_header(top[n]))
         names, declared = _every_name(top[header], list(filled.values())[header + 1 :])
         return Header(names, indices[header] + 1, header, declared)
     if comment and len(comment) == body.width and any(mentions(name, TIME) for name in comment):
@@ -94,12 +94,18 @@ class _Body:
         alike = 2 * values > len(self.valued) or not self.valued
         if self.wanted.columns == 2 or self.width == 1:  # Ids such as 85123A among numbers.
             alike |= self.width == 1 or any(map(str.isdigit, "".join(cells)))
+        elif values and len(row) == self.width and _is_value(row[-1]):  # Words among numeric ids.
+            alike |= len(row[-1]) > 4 or self.small_integers  # But not the year ending a title.
         wide = _filled(row) >= min(self.wanted.columns, self.filled)
         return wide and alike and not self._counts_columns(row)
 
     def familiarity(self, row: Row) -> int:
         expected = {folded(name) for name in self.wanted.names if not name.isdigit()}
         return sum(folded(cell) in expected or is_familiar(cell) for cell in row[:LEADING_COLUMNS])
+
+    def fitness_as_header(self, row: Row) -> tuple[int, int, int]:
+        """Familiar names count most, then a name over every column, then few words."""
+        return self.familiarity(row), _filled(row), -" ".join(row).count(" ")
 
     def is_named_by(self, row: Row) -> bool:
         """Whether the row is surely the header. A wide one may go on with 0, 1, 2..."""

@@ -42,7 +42,7 @@ class Table:
     """At least the first `HEAD_ROWS` rows. Here and in `load`, columns go by position."""
 
     load: Callable[[Collection[int]], pd.DataFrame]
-    """All rows. The given columns stay as typed; the others may be parsed as numbers."""
+    """All rows. The given columns lose nothing of what was typed; the others may become floats."""
 
     text: bool = False
     """Whether its cells came as text, in which blanks around an id mean nothing."""
@@ -109,7 +109,7 @@ class Table:
 
     def ids(self, frame: pd.DataFrame, position: int) -> IdColumn:
         ids = IdColumn.of(frame.iloc[:, position])
-        return ids.respelled(unguarded) if self.text else ids
+        return ids.respelled(lambda cell: unguarded(str(cell))) if self.text else ids
 
     @cached_property
     def _folded(self) -> dict[str, list[int]]:
