@@ -35,7 +35,7 @@ def _plot(axes: Axes, points: pd.DataFrame, along: str | None) -> None:
         style = _MARKERS[series % len(_MARKERS)] + ("-" if along else "")
         axes.errorbar(x, own["mean"], own["sd"].fillna(0), fmt=style, markersize=4, label=row)
     axes.set_xticks(np.arange(len(columns)), columns)
-    axes.set_xlabel(along or "")
+    axes.set(xlabel=along or "", xlim=(-0.5, len(columns) - 0.5))
     axes.spines[["top", "right"]].set_visible(False)
     if points["mean"].isna().all():
         axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
