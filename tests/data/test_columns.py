@@ -78,6 +78,11 @@ def test_time_in_the_index_or_split_over_two_columns(file):
     assert events.to_frame().time[0] == pd.Timestamp("2024-03-04 21:30")
 
 
+def test_a_duration_is_no_time_of_day(file):
+    events = read_events(file("from,to,date,duration\na,b,2024-03-04,9:30\n"))
+    assert events.to_frame().time[0] == pd.Timestamp("2024-03-04")
+
+
 def test_a_headerless_log_with_the_time_first_is_not_misread(file):
     ends = np.random.default_rng(0).integers(100, 130, (200, 3))
     path = file("".join(f"{n // 20},{u},{v},{w}\n" for n, (u, v, w) in enumerate(ends)))

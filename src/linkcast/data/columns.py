@@ -52,7 +52,7 @@ def choose_columns(
         raise LinkcastError("src, dst and time must be three different columns.")
     free = [p for p in meaningful_columns(table) if p not in taken and p not in others]
     when = _time_column(table, free) if given[2] is None else given[2]
-    clock = time_of_day_column(table, when, free) if given[2] is None else None
+    clock = _time_of_day_column(table, when, free)
     ends = choose_ends(table, given[0], given[1], [p for p in free if p not in (when, clock)])
     return Columns(*ends, when, clock)
 
@@ -88,11 +88,18 @@ def choose_ends(table: Table, src: int | None, dst: int | None, free: list[int])
     return next(unnamed) if src is None else src, next(unnamed) if dst is None else dst
 
 
-def time_of_day_column(table: Table, time: int, free: list[int]) -> int | None:
-    clocks = [position for position in free if _mostly(table.sample(position), is_time_of_day)]
-    if len(clocks) != 1 or not _mostly(table.sample(time), is_date):
+def _time_of_day_column(table: Table, time: int, free: list[int]) -> int | None:
+    """The next column, if this one has bare dates and that one has times such as 9:30."""
+    after = time + 1
+    if after not in free or (table.named and not mentions(table.names[after], TIME)):
         return None
-    return None if _mostly(table.sample(time), has_time_of_day) else clocks[0]
+    days, clocks = table.sample(time), table.sample(after)
+    bare = _mostly(days, is_date) and not _mostly(days, _is_past_midnight)
+    return after if bare and _mostly(clocks, is_time_of_day) else None
+
+
+def _is_past_midnight(text: str) -> bool:
+    return has_time_of_day(text.removesuffix(" 00:00:00"))  # As a workbook's bare dates end.
 
 
 def _counts_rows(table: Table, sample: Texts, fewest: int) -> bool:

@@ -24,7 +24,7 @@ RELATIVE = _any_of("next previous related similar parent child reference cites l
 CALENDAR = _any_of("day week month year")
 TIME = CALENDAR | _any_of(
     "time timestamp ts t date datetime snapshot period step timestep epoch when at created since "
-    "datum zeit fecha"
+    "datum zeit uhrzeit fecha"
 )
 MEASURE = _any_of(
     "weight w rating score label quantity qty amount price value count sign total duration idx "

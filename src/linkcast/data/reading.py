@@ -112,7 +112,8 @@ def _kinds(
     if "bipartite" in table.declared:
         return table.declared["bipartite"], "as the file says"
     names = (table.names[columns.src], table.names[columns.dst])
-    return infer_bipartite(names, rows.src, rows.dst, directed)
+    inferred, reason = infer_bipartite(names, rows.src, rows.dst, directed)
+    return inferred, f"{reason} ({'--no-bipartite' if inferred else '--bipartite'} overrides this)"
 
 
 def _numbered(rows: Rows, features: Floats, schema: Schema, nodes: Any) -> tuple[Events, list[str]]:

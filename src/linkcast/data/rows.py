@@ -61,10 +61,9 @@ def _without_padding(table: Table, frame: pd.DataFrame, columns: Columns) -> pd.
     src = frame.iloc[:, columns.src]
     padding = (src.isna() | (src == table.names[columns.src])).to_numpy(copy=True)
     suspects = frame[padding]
-    named = suspects.iloc[:, columns.time] == table.names[columns.time]
-    padding[padding] = suspects.isna().all(axis=1) | (
-        named & (not table.names[columns.time].isdigit())
-    )
+    name = table.names[columns.time]
+    headers = (suspects.iloc[:, columns.time] == name) & (not name.isdigit())
+    padding[padding] = suspects.isna().all(axis=1) | headers
     return frame[~padding] if padding.any() else frame
 
 

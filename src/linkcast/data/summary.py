@@ -39,6 +39,8 @@ def decisions(events: Events, reason: str) -> list[str]:
     """How the columns, the kinds of node and the time were taken. `reason` is for the kinds."""
     schema, kinds = events.schema, events.vocabulary.kinds
     src, dst, time = (f"column {name}" if name.isdigit() else repr(name) for name in schema.columns)
+    if schema.time_of_day:
+        time += f" and {schema.time_of_day!r}"
     link = f"from {src} to {dst}" if schema.directed else f"between {src} and {dst}, undirected"
     if schema.bipartite:
         nodes = f"Two kinds of node, {reason}: {(kinds == 0).sum():,} and {kinds.sum():,}."
