@@ -124,8 +124,12 @@ class Bench:
         events = self._read()[-_MOST_EVENTS_FOR_EVERY_MODEL:].compact()
         horizon = Ticks((events.time[-1] - events.time[0]) // 12)
         for name in names:
-            with self._step(f"{name}: fit, 1 epoch over {len(events):,} events"):
-                model = lc.Forecaster(**MODELS[name], horizon=horizon, epochs=1).fit(events)
+            try:
+                with self._step(f"{name}: fit, 1 epoch over {len(events):,} events"):
+                    model = lc.Forecaster(**MODELS[name], horizon=horizon, epochs=1).fit(events)
+            except lc.LinkcastError as refusal:
+                self.table.add(self.name, "Python", f"{name} refuses: {refusal}", "-", "-")
+                continue
             with self._step(f"{name}: forecast 100 sources"):
                 model.forecast(events[-10_000:].to_frame()["src"].unique()[:100])
 

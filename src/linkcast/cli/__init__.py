@@ -4,6 +4,8 @@ Modules here import the library inside their functions, so that `--help` waits f
 nor pandas.
 """
 
+import atexit
+import gc
 import signal
 import sys
 
@@ -49,4 +51,7 @@ for function in (
 def main() -> None:
     # Unwinding removes half-written files. torchrun stops a failed job's other ranks this way.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Importing torch makes objects that live to the end. Sweeping them is a fifth of a quick run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     app(prog_name="linkcast")

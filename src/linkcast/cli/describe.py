@@ -32,7 +32,7 @@ def _tell_shape(events: "Events") -> None:
     say(f"  {pairs:,} distinct pairs: {1 - pairs / len(events):.0%} of events repeat a pair.")
     for end, nodes in {"sources": events.src, "destinations": events.dst}.items():
         counts = np.bincount(nodes)
-        busiest = events.vocabulary.labels(counts.argmax(keepdims=True))[0]
+        busiest = events.vocabulary.labels(counts.argmax(axis=0, keepdims=True))[0]
         counts = counts[counts > 0]
         say(
             f"  {len(counts):,} {end}: a typical one has {np.median(counts):,.0f} events; "

@@ -75,7 +75,7 @@ def activity(events: Events, horizon: int) -> pd.DataFrame:
     np.minimum.at(first_seen, events.dst, events.time)
     np.minimum.at(first_seen, events.nodes.node, events.nodes.since)
     rows = []
-    for start in starts:
+    for start in starts.tolist():
         window = events.between(start, start + horizon)
         pairs = pd.unique(window.src.astype(np.int64) * len(first_seen) + window.dst)
         both_seen = first_seen[np.stack(np.divmod(pairs, len(first_seen)))].max(axis=0)

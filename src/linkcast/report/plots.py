@@ -92,7 +92,7 @@ def _reliability(tested: Backtest) -> "Figure":
 def _kinds(tested: Backtest) -> "Figure":
     figure, (axes,) = _canvas(NARROW)
     places = np.arange(len(tested.kinds))
-    series = {
+    series: dict[str, tuple[list[float], str]] = {
         "true links": ([kind.true_links for kind in tested.kinds], _GREY),
         "expected to find": ([kind.expected_hits for kind in tested.kinds], _PALE),
         "found": ([kind.hits for kind in tested.kinds], _BLUE),
