@@ -63,10 +63,15 @@ class SnapshotProtocol(Protocol):
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
         series, tests = self._divide(events, fitted.horizon)
         rows = pd.DataFrame(self._measure_each(series, tests, fitted))
-        return {str(name): float(row.sum() if name == "nll" else row.mean()) for name, row in rows.items()}
+        return {
+            str(name): float(row.sum() if name == "nll" else row.mean())
+            for name, row in rows.items()
+        }
 
     @abstractmethod
-    def _measure_each(self, series: Series, tests: range, fitted: Forecaster) -> Iterator[Metrics]: ...
+    def _measure_each(
+        self, series: Series, tests: range, fitted: Forecaster
+    ) -> Iterator[Metrics]: ...
 
     def _shown(self, series: Series, tests: range) -> Events:
         """The events that a model may see, each in its time."""
@@ -84,17 +89,30 @@ class SnapshotProtocol(Protocol):
             )
         grid, history = Grid(int(earlier.time[-1]), horizon), History(events.compact())
         final = grid.complete_before(end + 1)
-        numbers = np.union1d(Series.whole(history, grid).numbers, np.arange(final - count, final) + 1)
+        numbers = np.union1d(
+            Series.whole(history, grid).numbers, np.arange(final - count, final) + 1
+        )
         stop = int(np.searchsorted(numbers, final)) + 1
         return Series(history, grid, numbers), range(stop - count, stop)
 
-    def _judge(self, series: Series, step: int, links: Pairs, fitted: Forecaster, as_of: Ticks | None = None) -> Metrics:
+    def _judge(
+        self,
+        series: Series,
+        step: int,
+        links: Pairs,
+        fitted: Forecaster,
+        as_of: Ticks | None = None,
+    ) -> Metrics:
         others = non_links(series, step, self.negatives * len(links), self.task == "missing")
         pairs, label = Pairs.joined([links, others]), series.history.vocabulary.labels
         asked = pd.DataFrame({"src": label(pairs.src), "dst": label(pairs.dst)})
         scores = fitted.raw_scores(asked, as_of) if len(asked) else np.zeros(0)
         true, false = scores[: len(links)], scores[len(links) :]
-        return {"auc": roc_auc(true, false), "ap": average_precision(true, false), "nll": _nll(true, false)}
+        return {
+            "auc": roc_auc(true, false),
+            "ap": average_precision(true, false),
+            "nll": _nll(true, false),
+        }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,12 @@
 """Graph convolutions, and a GRU whose gates are made of them.
 
-Each kind of layer weighs an adjacency matrix in its own way. That is done once, by `weigh`, and
-the layers are given the result. They take `[nodes, width]`, or `[snapshots, nodes, width]` with a
+Each kind of layer weighs an adjacency matrix in its own way. `Graphs` does that once, and the
+layers are given the result. They take `[nodes, width]`, or `[snapshots, nodes, width]` with a
 block-diagonal matrix.
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -25,8 +26,8 @@ class GraphLayer(nn.Module, ABC):
 
     @staticmethod
     @abstractmethod
-    def weigh(links: sp.csr_array) -> sp.csr_array:
-        """The matrix that this layer multiplies by, from a symmetric one of zeros and ones."""
+    def weigh(link: Tensor, loop: Tensor, own_degree: Tensor, other_degree: Tensor) -> Tensor:
+        """The value of each entry of `A + I`. `link` and `loop` are 1 where it is of that kind."""
 
     @abstractmethod
     def forward(self, x: Tensor, adjacency: SparseMatrix) -> Tensor: ...
@@ -40,10 +41,8 @@ class GCN(GraphLayer):
         self.linear = glorot(inputs, outputs)
 
     @staticmethod
-    def weigh(links: sp.csr_array) -> sp.csr_array:
-        looped = links.maximum(sp.eye_array(links.shape[0], dtype=np.float32))
-        scale = sp.diags_array(looped.sum(axis=1) ** -0.5)
-        return scale @ looped @ scale
+    def weigh(link: Tensor, loop: Tensor, own_degree: Tensor, other_degree: Tensor) -> Tensor:
+        return (link + loop) * ((own_degree + 1) * (other_degree + 1)).rsqrt()
 
     def forward(self, x: Tensor, adjacency: SparseMatrix) -> Tensor:
         return self.linear(propagate(adjacency, x))
@@ -57,8 +56,8 @@ class SAGE(GraphLayer):
         self.linear = glorot(2 * inputs, outputs)
 
     @staticmethod
-    def weigh(links: sp.csr_array) -> sp.csr_array:
-        return sp.diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links
+    def weigh(link: Tensor, loop: Tensor, own_degree: Tensor, other_degree: Tensor) -> Tensor:
+        return link / own_degree.clamp_min(1)
 
     def forward(self, x: Tensor, adjacency: SparseMatrix) -> Tensor:
         return self.linear(torch.cat([x, propagate(adjacency, x)], -1))
@@ -75,14 +74,61 @@ class GIN(GraphLayer):
         )
 
     @staticmethod
-    def weigh(links: sp.csr_array) -> sp.csr_array:
-        return links
+    def weigh(link: Tensor, loop: Tensor, own_degree: Tensor, other_degree: Tensor) -> Tensor:
+        return link
 
     def forward(self, x: Tensor, adjacency: SparseMatrix) -> Tensor:
         return self.mlp((1 + self.epsilon) * x + propagate(adjacency, x))
 
 
 LAYERS: dict[str, type[GraphLayer]] = {"gcn": GCN, "sage": SAGE, "gin": GIN}
+
+
+class Adjacencies(NamedTuple):
+    stacked: SparseMatrix
+    """All the graphs along one diagonal, for the layers that don't recur."""
+    each: list[SparseMatrix]
+
+
+class Graphs:
+    """`count` graphs on the same nodes, given as one symmetric block-diagonal matrix."""
+
+    def __init__(
+        self, links: sp.csr_array, count: int, layer: type[GraphLayer], device: torch.device
+    ) -> None:
+        size, nodes = links.shape[0], links.shape[0] // count
+        pattern = sp.csr_array(links + sp.eye_array(size)).sorted_indices()
+        blocks = [
+            pattern[start : start + nodes, start : start + nodes] for start in range(0, size, nodes)
+        ]
+        row, column = (end.astype(np.int64) for end in pattern.tocoo().coords)
+        twin = np.searchsorted(row * size + column, column * size + row)
+
+        self._weigh, self._sizes = layer.weigh, [block.nnz for block in blocks]
+        self._stacked = SparseMatrix.of(pattern, device)
+        self._each = [SparseMatrix.of(block, device) for block in blocks]
+        self._row, self._column, self._twin = (
+            torch.tensor(a, device=device) for a in (row, column, twin)
+        )
+        self._loop = (self._row == self._column).float()
+        self._ones = torch.ones(size, 1, device=device)
+        self.whole = self._weighed(1 - self._loop)
+
+    def thinned(self, share: float) -> Adjacencies:
+        """Without a fresh random `share` of the links. The shapes stay the same."""
+        lots = torch.rand_like(self._loop)
+        kept = (lots + lots[self._twin]).frac() >= share  # Uniform, and equal in both directions.
+        return self._weighed(kept * (1 - self._loop))
+
+    def _weighed(self, link: Tensor) -> Adjacencies:
+        degree = (self._stacked.with_values(link, link) @ self._ones).flatten()
+        values = self._weigh(link, self._loop, degree[self._row], degree[self._column])
+        transposed = values[self._twin]
+        parts = zip(
+            self._each, values.split(self._sizes), transposed.split(self._sizes), strict=True
+        )
+        each = [graph.with_values(own, other) for graph, own, other in parts]
+        return Adjacencies(self._stacked.with_values(values, transposed), each)
 
 
 class GraphGRU(nn.Module):

@@ -1,5 +1,6 @@
 """A constant sparse matrix that multiplies dense tensors, with gradients, on any device."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,23 +40,33 @@ class _Rows(NamedTuple):
         )
 
 
+@dataclass(frozen=True)
 class SparseMatrix:
     """Holds its transpose too, so that the backward pass costs the same as the forward one."""
 
-    def __init__(self, matrix: sp.sparray, device: torch.device) -> None:
-        self.shape = matrix.shape
-        self._rows, self._columns = _Rows.of(matrix, device), _Rows.of(matrix.T, device)
+    rows: _Rows
+    columns: _Rows
+
+    @classmethod
+    def of(cls, matrix: sp.sparray, device: torch.device) -> Self:
+        return cls(_Rows.of(matrix, device), _Rows.of(matrix.T, device))
 
     @classmethod
     def selecting(cls, rows: Ints, count: int, device: torch.device) -> Self:
         """Picks `rows` out of `count`. Row -1 is zeros."""
         (kept,) = np.nonzero(rows >= 0)
         entries = np.ones(len(kept), np.float32), (kept, rows[kept])
-        return cls(sp.csr_array(entries, shape=(len(rows), count)), device)
+        return cls.of(sp.csr_array(entries, shape=(len(rows), count)), device)
+
+    def with_values(self, values: Tensor, transposed: Tensor) -> Self:
+        """The same entries with other values: its own and its transpose's, each in row order."""
+        return type(self)(
+            self.rows._replace(values=values), self.columns._replace(values=transposed)
+        )
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         """`dense` is `[columns, width]`."""
-        return _Product.apply(dense, self._rows, self._columns)
+        return _Product.apply(dense, self.rows, self.columns)
 
 
 class _Product(torch.autograd.Function):

@@ -29,7 +29,10 @@ class Belief(NamedTuple):
 
     def logits(self, src: Ints, dst: Ints) -> Floats:
         """`[DRAWS, pairs]`. Each draw is mirrored about the mean, so they average to it."""
-        ends = (torch.tensor(end, device=self.sources.device).split(_PAIRS_AT_ONCE) for end in (src, dst))
+        ends = (
+            torch.tensor(end, device=self.sources.device).split(_PAIRS_AT_ONCE)
+            for end in (src, dst)
+        )
         parts = zip(*ends, strict=True)
         products = torch.cat([(self.sources[i] * self.destinations[j]).sum(-1) for i, j in parts]).T
         at_mean, drawn = products[:1], products[1:]
@@ -91,7 +94,9 @@ class Tracker:
 
     def _read(self, history: History, number: int, previous: Pass | None) -> Pass:
         network, series = self._network, Series(history, self._grid, np.array([number]))
-        memory = _widened(previous.memory, history) if previous else network.blank_memory(series.rows)
+        memory = (
+            _widened(previous.memory, history) if previous else network.blank_memory(series.rows)
+        )
         features = network.blueprint.features
         return network(Window(series, range(1), features, network.layer, memory[0].device), memory)
 

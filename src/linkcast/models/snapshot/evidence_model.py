@@ -3,34 +3,34 @@
 from collections.abc import Callable
 
 import numpy as np
-import torch
 
 from linkcast.arrays import Floats, State
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Plan, Setup
-from linkcast.models.snapshot.evidence import (
-    Described,
-    EvidenceDecoder,
-    EvidenceLearner,
-    describe,
-    describe_at,
-    training_examples,
-)
-from linkcast.models.snapshot.learner import NetworkLearner, auc
+from linkcast.models.snapshot.decoder import SCHEDULE, EvidenceDecoder, EvidenceLearner
+from linkcast.models.snapshot.evidence import Described, describe, describe_at, training_examples
 from linkcast.models.snapshot.lessons import Lesson
-from linkcast.models.snapshot.model import SnapshotModel, best_epoch, load_weights, weights_of
+from linkcast.models.snapshot.model import SnapshotModel, load_weights, weights_of
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.training import Epoch, Schedule, train
 
-_LATENT_WEIGHTS = (0.0, 0.1, 0.2, 0.4)
+_FULL_LATENT_WEIGHT = 0.4
+_FEWEST_LINKS = 30
+_SHORT_HISTORY = 3
+_EPOCHS = 80
 
 
 class EvidenceModel(SnapshotModel):
-    """Scores are `g(evidence) + w · z_src · z_dst`, with w chosen on the validation links."""
+    """Scores are `g(evidence) + w · z_src · z_dst`, where w grows with the latent's validation AUC.
+
+    The two terms are trained apart. Together, per-node weights would memorise the training links
+    and leave nothing for the evidence to learn.
+    """
 
     def __init__(self, label: str, build: Callable[[Blueprint], Network], setup: Setup) -> None:
         super().__init__(f"{label}+evidence", build, setup)
-        self.shortlist = 200
+        self.latent_weight, self._has_examples = 0.0, False
+        self._epochs = setup.epochs or _EPOCHS
 
     def score(self, queries: Queries) -> Floats:
         time = self._grid.after(self._grid.complete_before(queries.time))
@@ -40,7 +40,9 @@ class EvidenceModel(SnapshotModel):
             query = queries.query_of_pair
             rows = describe_at(queries.history, queries.src[query], time[query], queries.dst)
         scores = self.decoder.logits(rows)
-        return scores + self.latent_weight * super().score(queries) if self.latent_weight else scores
+        return (
+            scores + self.latent_weight * super().score(queries) if self.latent_weight else scores
+        )
 
     def to_state(self) -> State:
         own = {"decoder": weights_of(self.decoder), "latent_weight": self.latent_weight}
@@ -48,20 +50,38 @@ class EvidenceModel(SnapshotModel):
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
         super().restore(state, history, plan)
-        with torch.random.fork_rng(devices=[]):
-            self.decoder = EvidenceDecoder().to(self._setup.device)
+        self.decoder = EvidenceDecoder().to(self._setup.device)
         load_weights(self.decoder, state["decoder"])
-        self.latent_weight: float = state["latent_weight"]
+        self.latent_weight = state["latent_weight"]
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
         log = super()._learn(lesson, schedule)
-        self._teach(lesson)
-        self.latent_weight = 0.0
+        self._has_examples = self._teach(lesson)
+        skill = max(2 * self._best.auc - 1, 0) if self._has_examples else 0
+        self.latent_weight = _FULL_LATENT_WEIGHT * skill
+        self.notes = self._remarks(len(lesson.series))
         return log
 
-    def _teach(self, lesson: Lesson) -> None:
+    def _revise(self, lesson: Lesson) -> None:
+        """If the rule alone was calibrated, it stays: a decoder would move the scores' scale."""
+        super()._revise(lesson)
+        if self._has_examples:
+            self._teach(lesson)
+
+    def _teach(self, lesson: Lesson) -> bool:
+        """Trains a fresh decoder, and says whether there was enough to train it on."""
         self.decoder = EvidenceDecoder().to(self._setup.device)
         parts = list(training_examples(lesson, np.random.default_rng(self._setup.seed)))
-        if parts:
-            validation = Described.of(lesson.validation, lesson.series, lesson.detects)
-            train(EvidenceLearner(self.decoder, parts, validation), Schedule(min(self._setup.epochs or 8, 8), 0.003, 3))
+        if sum(part.examples.linked.sum() for part in parts) < _FEWEST_LINKS:
+            return False
+        validation = Described.of(lesson.validation, lesson.series, lesson.detects)
+        train(EvidenceLearner(self.decoder, parts, validation), SCHEDULE, "Weighing evidence")
+        return True
+
+    def _remarks(self, snapshots: int) -> tuple[str, ...]:
+        history = f"The history has {snapshots} snapshot{'s' * (snapshots > 1)}"
+        if not self._has_examples:
+            return (f"{history}, too little to train on, so pairs are scored by their Katz index.",)
+        if snapshots <= _SHORT_HISTORY and not self._detects:
+            return (f"{history}, so scores are the Katz index with a small learned correction.",)
+        return ()

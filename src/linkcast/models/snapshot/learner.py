@@ -1,6 +1,7 @@
 """A snapshot network with its data, as the training loop takes it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from linkcast.metrics import roc_auc
 from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS, Likelihood
 from linkcast.models.snapshot.links import Examples
-from linkcast.models.snapshot.networks import Memory, Network
+from linkcast.models.snapshot.networks import Network
 from linkcast.models.snapshot.windows import Window, spans
-from linkcast.training import Loss
+from linkcast.training import Epoch, Loss, Schedule, train
 
 
 class NetworkLearner:
@@ -35,15 +36,24 @@ class NetworkLearner:
         ]
         self._memories = [network.blank_memory(series.rows) for _ in range(len(trained) + 1)]
 
-    def batches(self, epoch: int) -> range:
-        return range(len(self._likelihoods))
+    def train(self, schedule: Schedule, description: str) -> list[Epoch]:
+        """With a single window every step has the same shapes, and can be a CUDA graph."""
+        return train(self, replace(schedule, fixed_shapes=len(self._likelihoods) == 1), description)
 
-    def loss(self, batch: int) -> Loss:
+    def batches(self, epoch: int) -> list[tuple[()] | int]:
+        return [()] if len(self._likelihoods) == 1 else list(range(len(self._likelihoods)))
+
+    def loss(self, batch: tuple[()] | int) -> Loss:
         """The negative of Eq. 10."""
-        network, likelihood = self.network, self._likelihoods[batch]
-        reading = network(self._windows[batch], self._memories[batch])
-        _overwrite(self._memories[batch + 1], reading.memory)
-        kl_weight = network.blueprint.options.kl_weight / network.blueprint.latent
+        network, blueprint, at = self.network, self.network.blueprint, batch or 0
+        reading = network(
+            self._windows[at].thinned(blueprint.options.link_dropout), self._memories[at]
+        )
+        self._memories[at + 1] = tuple(part.detach() for part in reading.memory)
+        likelihood, kl_weight = (
+            self._likelihoods[at],
+            blueprint.options.kl_weight / blueprint.latent,
+        )
         nll = likelihood(*network.sides(reading.latents))
         return Loss(nll, kl_weight * reading.kl, likelihood.links)
 
@@ -68,9 +78,3 @@ def auc(scores: Floats, examples: Examples) -> float:
     """With nothing to validate on it is always a half, so training runs to its last epoch."""
     area = roc_auc(scores[examples.linked], scores[~examples.linked])
     return float(np.nan_to_num(area, nan=0.5))
-
-
-def _overwrite(memory: Memory, news: Memory) -> None:
-    """In place, so that a captured step finds its inputs where it left them."""
-    for part, new in zip(memory, news, strict=True):
-        part.copy_(new.detach())

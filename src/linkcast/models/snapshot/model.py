@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,11 +20,16 @@ from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.windows import Features
-from linkcast.training import Epoch, Schedule, train
+from linkcast.training import Epoch, Schedule
 
 _VALIDATE_EVERY = 5
 _REFIT_SHARE = 0.25
-_SHORTLIST_ALL_BELOW = 10_000
+_SMALL_GRAPH = 10_000
+
+
+class _Best(NamedTuple):
+    auc: float
+    epoch: int
 
 
 class SnapshotModel(Model):
@@ -37,18 +43,27 @@ class SnapshotModel(Model):
             )
         self.label, self._build, self._setup = label, build, setup
         self._options = Options.of(setup.options, label)
+        self._epochs = setup.epochs or self._options.epochs
         self._detects = setup.task == "missing"
-        self._best_epoch = 1
+        self._best = _Best(auc=0.5, epoch=1)
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
         grid, rng = Grid(plan.origin, plan.horizon), np.random.default_rng(self._setup.seed)
         grid.check_size(history.time, history.schema.clock)
         series = Series.whole(history, grid)
-        lesson = detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
+        lesson = (
+            detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
+        )
         trained_until = int(grid.end(series.numbers[lesson.steps - 1]))
         self.unseen_after = None if self._detects else trained_until
         self._assemble(Features.of(history.nodes, history.node_count, trained_until), history, plan)
-        return self._learn(lesson, replace(self._schedule(), checkpoint=plan.checkpoint))
+        identity = repr(
+            (self.label, self._options, self._setup.seed, self._detects, grid, trained_until)
+        )
+        identity += str(history.fingerprint(len(history)))
+        return self._learn(
+            lesson, replace(self._schedule(), checkpoint=plan.checkpoint, identity=identity)
+        )
 
     def refit(self, history: History, plan: Plan) -> None:
         self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
@@ -56,7 +71,10 @@ class SnapshotModel(Model):
 
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
-        src, scores = queries.src[queries.query_of_pair], np.empty((DRAWS, len(complete)), np.float32)
+        src, scores = (
+            queries.src[queries.query_of_pair],
+            np.empty((DRAWS, len(complete)), np.float32),
+        )
         for number in np.unique(complete):
             pairs, belief = complete == number, self._tracker.belief(queries.history, int(number))
             scores[:, pairs] = belief.logits(src[pairs], queries.dst[pairs])
@@ -75,8 +93,7 @@ class SnapshotModel(Model):
         }
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
-        with torch.random.fork_rng(devices=[]):
-            self._assemble(Features(**state["features"]), history, plan)
+        self._assemble(Features(**state["features"]), history, plan)
         load_weights(self.network, state["network"])
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
 
@@ -86,34 +103,33 @@ class SnapshotModel(Model):
         self.network = self._build(blueprint).to(self._setup.device)
         self._grid = Grid(plan.origin, plan.horizon)
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
-        if features.nodes < _SHORTLIST_ALL_BELOW:
+        if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
             self.shortlist = 2000
 
     def _schedule(self) -> Schedule:
         options = self._options
         return Schedule(
-            self._setup.epochs or options.epochs,
+            self._epochs,
             options.learning_rate,
             options.patience,
             options.weight_decay,
             validate_every=_VALIDATE_EVERY,
+            largest_gradient=1.0,
         )
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
-        log = train(NetworkLearner(self.network, lesson, self._setup.device), schedule, self.label)
-        self._best_epoch = best_epoch(log)
+        log = NetworkLearner(self.network, lesson, self._setup.device).train(schedule, self.label)
+        self._best = max(_Best(row["auc"], int(row["epoch"])) for row in log if row["auc"] >= 0)
         return log
 
     def _revise(self, lesson: Lesson) -> None:
         """A short and gentle continuation, so that scores keep the scale they were calibrated on."""
-        epochs = max(round(_REFIT_SHARE * self._best_epoch), 1)
+        epochs = max(round(_REFIT_SHARE * self._best.epoch), 1)
         rate = self._options.learning_rate / 2
-        schedule = replace(self._schedule(), epochs=epochs, learning_rate=rate, validate_every=epochs)
-        train(NetworkLearner(self.network, lesson, self._setup.device), schedule, "Refitting")
-
-
-def best_epoch(log: list[Epoch]) -> int:
-    return int(max((epoch["auc"], epoch["epoch"]) for epoch in log if epoch["auc"] >= 0)[1])
+        schedule = replace(
+            self._schedule(), epochs=epochs, learning_rate=rate, validate_every=epochs
+        )
+        NetworkLearner(self.network, lesson, self._setup.device).train(schedule, "Refitting")
 
 
 def weights_of(network: nn.Module) -> State:

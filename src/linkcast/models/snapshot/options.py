@@ -14,7 +14,15 @@ POSTERIORS = ("fixed_bn", "plain", "res", "no_std")
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"width": 32, "latent": 20, "gamma": 0.8, "learning_rate": 0.01, "dropout": 0.0},
+    "paper": {
+        "width": 32,
+        "latent": 20,
+        "gamma": 0.8,
+        "learning_rate": 0.01,
+        "weight_decay": 0.0,
+        "dropout": 0.0,
+        "link_dropout": 0.0,
+    },
 }
 _EPOCHS = {"default": 300, "paper": 1500}
 
@@ -30,8 +38,10 @@ class Options:
     width: int = 32
     latent: int = 20
     learning_rate: float = 0.01
-    weight_decay: float = 0.0
-    dropout: float = 0.0
+    weight_decay: float = 0.2
+    dropout: float = 0.3
+    link_dropout: float = 0.5
+    """The share of links that each training step must reconstruct without seeing them."""
     kl_weight: float = 1.0
     """Multiplies the KL of a node and a latent dimension, averaged over both."""
     patience: int = 60
@@ -50,7 +60,9 @@ class Options:
         for name in ("weight_decay", "kl_weight"):
             value = getattr(self, name)
             _check(name, value, _is_below(value, math.inf), "a number from 0")
-        _check("dropout", self.dropout, _is_below(self.dropout, 1), "at least 0 and below 1")
+        for name in ("dropout", "link_dropout"):
+            value = getattr(self, name)
+            _check(name, value, _is_below(value, 1), "at least 0 and below 1")
 
     @classmethod
     def of(cls, given: Mapping[str, Any], model: str) -> "Options":

@@ -74,7 +74,9 @@ class Series:
         """The nodes that could be the source, and the destination, of a link in this step."""
         roles: tuple[Role, Role] = ("src", "dst")
         sources, destinations = (
-            np.flatnonzero(self.present(step, role) if present_only else self.history.can_take(role))
+            np.flatnonzero(
+                self.present(step, role) if present_only else self.history.can_take(role)
+            )
             for role in roles
         )
         return sources, destinations

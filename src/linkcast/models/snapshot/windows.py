@@ -1,6 +1,7 @@
 """Runs of consecutive snapshots as tensors: what a network reads in one step."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +13,7 @@ from torch import Tensor
 from linkcast.arrays import Floats, Ints, State
 from linkcast.data import NodeTable
 from linkcast.models.snapshot.series import Series
-from linkcast.nn.graph import GraphLayer
+from linkcast.nn.graph import GraphLayer, Graphs
 from linkcast.nn.graph_sparse import SparseMatrix
 
 _MAX_STEPS = 16
@@ -74,7 +75,9 @@ class Features:
         if not self.has_attributes:
             return np.append(np.where(series.present(step) & (nodes < self.nodes), nodes, -1), -1)
         table = series.history.nodes
-        numbered = replace(table, values=np.arange(1, len(table.node) + 1, dtype=np.float32)[:, None])
+        numbered = replace(
+            table, values=np.arange(1, len(table.node) + 1, dtype=np.float32)[:, None]
+        )
         times = np.full(len(nodes), series.grid.end(series.numbers[step]))
         return np.append(numbered.at(nodes, times)[:, 0].astype(np.int64) - 1, -1)
 
@@ -94,17 +97,20 @@ class Window:
         device: torch.device,
     ) -> None:
         self.steps, self.rows = steps, series.rows
-        weighed = sp.csr_array(layer.weigh(series.adjacency(steps)))
-        blocks = [slice(i * self.rows, (i + 1) * self.rows) for i in range(len(steps))]
-        self.graphs = [SparseMatrix(weighed[block, block], device) for block in blocks]
-        self.stacked = SparseMatrix(weighed, device)
-        """All the snapshots' graphs as one, for the layers that don't recur."""
+        self._links = Graphs(series.adjacency(steps), len(steps), layer, device)
+        self.stacked, self.graphs = self._links.whole
         held, table = features.factors(series, steps)
-        self._table = SparseMatrix(table, device)
+        self._table = SparseMatrix.of(table, device)
         self._held = SparseMatrix.selecting(held, table.shape[0], device)
 
     def __len__(self) -> int:
         return len(self.steps)
+
+    def thinned(self, share: float) -> Self:
+        """A view in which a random `share` of the links can't be seen."""
+        view = copy(self)
+        view.stacked, view.graphs = self._links.thinned(share) if share else self._links.whole
+        return view
 
     def project(self, weight: Tensor) -> Tensor:
         """`X_t @ weight` for every snapshot: `[steps, rows, width]`."""

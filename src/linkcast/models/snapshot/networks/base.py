@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import softplus
+from torch.nn.functional import elu, softplus
 
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.windows import Features, Window
@@ -18,7 +18,7 @@ from linkcast.nn.graph_sparse import SparseMatrix
 Memory = tuple[Tensor, ...]
 """What a network carries from one snapshot to the next. Each part is `[rows, width]`."""
 
-_LEAST_STD = 1e-4
+_LEAST_STD = 0.01
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class Inputs(nn.Module):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(blueprint.features.columns, blueprint.options.width))
+        self.weight = nn.Parameter(torch.empty(blueprint.features.columns, blueprint.options.width))
+        nn.init.normal_(self.weight, std=0.1)
         self.dropout = nn.Dropout(blueprint.options.dropout)
 
     def forward(self, window: Window) -> Tensor:
@@ -96,10 +97,12 @@ class Recurrence(nn.Module):
         super().__init__()
         width = blueprint.options.width
         self.inputs = Inputs(blueprint)
+        self.embed = LAYERS[blueprint.options.layer](width, width)
         self.cell = GraphGRU(LAYERS[blueprint.options.layer], width, width)
 
     def forward(self, window: Window, state: Tensor) -> Tensor:
-        reads, states = self.cell.read(self.inputs(window), window.stacked), []
+        embedded = self.embed(self.inputs(window), window.stacked)
+        reads, states = self.cell.read(embedded, window.stacked), []
         for read, graph in zip(reads, window.graphs, strict=True):
             state = self.cell(read, state, graph)
             states.append(state)
@@ -115,7 +118,7 @@ class Prior(nn.Module):
         self.out = glorot(blueprint.options.width, 2 * blueprint.latent)
 
     def forward(self, x: Tensor) -> Gaussian:
-        return as_gaussian(self.out(self.hidden(x).relu()))
+        return as_gaussian(self.out(elu(self.hidden(x))))
 
 
 class Encoder(nn.Module):
@@ -131,7 +134,7 @@ class Encoder(nn.Module):
         if self.noise:
             noise = parts[0].new_zeros(*parts[0].shape[:-1], self.noise)
             parts = [*parts, noise.normal_() if self.training else noise]
-        return as_gaussian(self.out(self.hidden(torch.cat(parts, -1), graph).relu(), graph))
+        return as_gaussian(self.out(elu(self.hidden(torch.cat(parts, -1), graph)), graph))
 
 
 def as_gaussian(outputs: Tensor) -> Gaussian:
@@ -140,7 +143,9 @@ def as_gaussian(outputs: Tensor) -> Gaussian:
 
 
 def stacked(gaussians: Sequence[Gaussian]) -> Gaussian:
-    return Gaussian(torch.stack([g.mean for g in gaussians]), torch.stack([g.std for g in gaussians]))
+    return Gaussian(
+        torch.stack([g.mean for g in gaussians]), torch.stack([g.std for g in gaussians])
+    )
 
 
 def lagged(first: Tensor, sequence: Tensor) -> Tensor:
@@ -149,4 +154,6 @@ def lagged(first: Tensor, sequence: Tensor) -> Tensor:
 
 def certain(latents: Tensor, memory: Memory) -> Pass:
     """The pass of a network that has no stochastic state."""
-    return Pass(latents, Gaussian(latents, torch.zeros_like(latents)), latents.new_zeros(()), memory)
+    return Pass(
+        latents, Gaussian(latents, torch.zeros_like(latents)), latents.new_zeros(()), memory
+    )

@@ -36,7 +36,8 @@ class SGRNN(Network):
         after = self.recurrence(window, before)
         states = self.readable(before, after)
         priors, posteriors, latents = [], [], []
-        for h, a, graph in zip(states, self.hindsight(states, window), window.graphs, strict=True):
+        for h, a, graph in zip(states, self.hindsight(after, window), window.graphs, strict=True):
+            z = z.tanh()  # Unbounded, this feedback could grow over a long history.
             priors.append(self.prior(torch.cat([z, h], -1)))  # Eq. 4
             encoded = self.encoder([z, a], graph)  # Eq. 9, or Eq. 16
             posteriors.append(Gaussian(self.posterior_mean(priors[-1], encoded.mean), encoded.std))
@@ -65,7 +66,9 @@ class Hindsight(nn.Module):
         summaries = [torch.zeros_like(states[0])]
         for h, graph in zip(states.unbind()[::-1], window.graphs[::-1], strict=True):
             both = torch.cat([summaries[-1 if self.training else 0], h], -1)
-            summaries.append((self.cell(both, graph) if self.over_graph else self.cell(both)).tanh())
+            summaries.append(
+                (self.cell(both, graph) if self.over_graph else self.cell(both)).tanh()
+            )
         return summaries[:0:-1]
 
 
@@ -96,14 +99,18 @@ class UnscaledMean(nn.Module):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.beta = nn.Parameter(torch.zeros(blueprint.latent))
-        self.register_buffer("gamma", torch.full([blueprint.latent], float(blueprint.options.gamma)))
+        self.register_buffer(
+            "gamma", torch.full([blueprint.latent], float(blueprint.options.gamma))
+        )
         self.register_buffer("running_mean", torch.zeros(blueprint.latent))
         self.register_buffer("running_var", torch.ones(blueprint.latent))
 
     def fixed_norm(self, encoded: Tensor) -> Tensor:
         """Eq. 13. The batch is one snapshot's nodes."""
         statistics = self.running_mean, self.running_var
-        return batch_norm(encoded.contiguous(), *statistics, self.gamma, self.beta, self.training)
+        return batch_norm(
+            encoded.contiguous(), *statistics, self.gamma, self.beta, self.training, eps=1e-8
+        )
 
     def forward(self, prior: Gaussian, encoded: Tensor) -> Tensor:
         return prior.mean + self.fixed_norm(encoded)

@@ -32,7 +32,9 @@ class VGAE(Network):
         mean, std = posterior.mean, posterior.std
         standard = Gaussian(torch.zeros_like(mean), torch.ones_like(std))
         belief = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
-        return Pass(self.draw(posterior), belief, posterior.kl(standard).mean(), (mean[-1], std[-1]))
+        return Pass(
+            self.draw(posterior), belief, posterior.kl(standard).mean(), (mean[-1], std[-1])
+        )
 
 
 class GRNN(Network):

@@ -1,0 +1,103 @@
+"""Properties of the networks' equations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import linkcast as lc
+from linkcast.metrics import roc_auc
+from linkcast.models.snapshot.networks import NETWORKS
+from tests.models.snapshot import logs
+
+
+def kl_by_epoch(**options):
+    """In nats a node. The log holds the objective's term, which is per latent dimension."""
+    model = lc.Forecaster("sgrnn", epochs=60, latent=8, kl_weight=1, device="cpu", **options)
+    events = logs.undirected(logs.community_log(snapshots=4))
+    return 8 * model.fit(events, calibrate=False).training_log["kl"]
+
+
+@pytest.mark.parametrize("gamma", [0.5, 1.0])
+def test_the_kl_stays_above_the_bound_of_equation_14(gamma):
+    assert kl_by_epoch(gamma=gamma).min() >= 0.999 * 8 * gamma**2 / 2
+
+
+def test_the_kl_vanishes_without_the_batch_norm():
+    assert kl_by_epoch(posterior="plain").iloc[-10:].mean() < 0.25 * 8 * 0.8**2 / 2
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_forecast_reads_the_snapshot_before_and_not_its_own(name):
+    log = logs.community_log()
+    noise = logs.sampled_log(lambda i, j, t: 0.2, 1, 32, seed=1).assign(time=4)
+    real, noisy = (
+        logs.series_of(logs.undirected(frame))
+        for frame in (log, pd.concat([log[log.time != 4], noise]))
+    )
+    network = logs.network_for(real, name).eval()
+    first, second = (logs.read(network, series).belief.mean for series in (real, noisy))
+    assert torch.equal(first[:5], second[:5])
+    assert not torch.allclose(first[5], second[5])
+
+
+def test_in_training_the_posterior_reads_later_snapshots():
+    log, latents = logs.community_log(), []
+    for frame in (log, log.drop(log.index[-10:])):
+        series = logs.series_of(logs.undirected(frame))
+        latents.append(logs.read(logs.network_for(series, dropout=0), series).latents[3])
+    assert not torch.allclose(*latents)
+
+
+@pytest.mark.parametrize("name", ["sgrnn", "si-sgrnn"])
+def test_a_sequence_of_period_two_is_learned(name):
+    def together(i, j, t):
+        return i % 4 == j % 4 if t % 2 else i // 4 == j // 4
+
+    log = logs.sampled_log(together, snapshots=10, nodes=16)
+    model = lc.Forecaster(name, epochs=70, device="cpu")
+    model.fit(logs.undirected(log[log.time < 8]), calibrate=False)
+    pairs = logs.pairs_of(16)
+    for t in (8, 9):
+        scores = model.raw_scores(pairs)
+        now, before = (together(pairs.src, pairs.dst, when) for when in (t, t - 1))
+        assert roc_auc(scores[now], scores[before]) > 0.95
+        model.update(log[log.time == t])
+
+
+@pytest.mark.parametrize("layer", ["gcn", "sage", "gin"])
+def test_with_attributes_the_numbering_of_nodes_does_not_matter(layer):
+    log, random = logs.community_log(), np.random.default_rng(0)
+    nodes = (
+        pd.DataFrame(random.random((32, 3)), columns=list("abc")).rename_axis("id").reset_index()
+    )
+    beliefs, network = [], None
+    for names in (np.arange(32), 100 + random.permutation(32)):
+        renamed = log.assign(src=names[log.src], dst=names[log.dst])
+        series = logs.series_of(logs.undirected(renamed, nodes=nodes.assign(id=names)))
+        network = network or logs.network_for(series, layer=layer).eval()
+        rows = series.history.vocabulary.lookup(names, "src")
+        beliefs.append(logs.read(network, series).belief.mean[:, rows.tolist()])
+    torch.testing.assert_close(*beliefs, atol=1e-4, rtol=1e-4)
+
+
+def test_an_attribute_counts_from_its_time_on():
+    nodes = pd.DataFrame({"id": range(32), "time": 0, "a": np.arange(32.0)})
+    changed = pd.concat([nodes, pd.DataFrame({"id": [5], "time": 3, "a": 30.0})])
+    before, after = (
+        logs.series_of(logs.undirected(logs.community_log(), nodes=table))
+        for table in (nodes, changed)
+    )
+    network = logs.network_for(before, detects=True).eval()
+    first, second = (logs.read(network, series).belief.mean for series in (before, after))
+    torch.testing.assert_close(first[:3], second[:3])
+    assert not torch.allclose(first[3], second[3])
+
+
+@pytest.mark.parametrize("name", ["sgrnn", "dynae"])
+def test_direction_is_learned(name):
+    log = logs.sampled_log(lambda i, j, t: 0.5 * (j - i < 4), snapshots=4, nodes=16)
+    events = lc.read_events(log, "src", "dst", "time", bipartite=False)
+    model = lc.Forecaster(name, epochs=60, device="cpu").fit(events, calibrate=False)
+    reverse = log.rename(columns={"src": "dst", "dst": "src"})
+    assert roc_auc(model.raw_scores(log), model.raw_scores(reverse)) > 0.85
