@@ -23,6 +23,7 @@ from linkcast.forecasting.settings import Settings, check_choice, check_whole
 from linkcast.history import History, facts, joined
 from linkcast.models import AUTO
 from linkcast.storage import read_state, write_state
+from linkcast.training import gather, join, world
 
 __all__ = ["Forecaster", "Ticks", "Update", "load"]
 
@@ -60,6 +61,7 @@ class Forecaster:
         device: str = "auto",
         **options: Any,
     ) -> None:
+        join()
         evidence = model == AUTO if evidence is None else bool(evidence)
         self.settings = Settings(
             model, horizon, encoder, evidence, task, epochs, batch_size, seed, device, options
@@ -88,6 +90,9 @@ class Forecaster:
             self.settings, events, train_end, calibrate, Path(checkpoint) if checkpoint else None
         )
         self.last_update, self.extras = None, {}
+        if checkpoint:
+            gather(None)  # No process may still be reading it.
+            Path(checkpoint).unlink(missing_ok=True)
         for note in self.notes:
             log.info(note)
         return self
@@ -182,13 +187,16 @@ class Forecaster:
 
     def save(self, path: str | PathLike[str]) -> None:
         """One file with all that is needed to go on, the history included."""
-        write_state(Path(path), {**self._fitted.to_state(), "extras": self.extras})
+        if world()[0] == 0:
+            write_state(Path(path), {**self._fitted.to_state(), "extras": self.extras})
 
-    def report(self, path: str | PathLike[str], forecast: pd.DataFrame | None = None) -> None:
+    def report(
+        self, path: str | PathLike[str], forecast: pd.DataFrame | None = None, **options: Any
+    ) -> None:
         """Writes one self-contained HTML page on whether to trust the forecast."""
         from linkcast.report import write_report  # The report evaluates Forecasters.
 
-        write_report(self, Path(path), forecast)
+        write_report(self, Path(path), forecast, **options)
 
     def clone(self, **changes: Any) -> "Forecaster":
         """An unfitted Forecaster with these settings, but for `changes`."""
@@ -283,7 +291,9 @@ class Forecaster:
 
     def _distinct(self, ids: Any, role: Role) -> tuple[np.ndarray, Ints]:
         """Each id once, spelled as the history spells it, with its node."""
-        labels = pd.unique(np.asarray(read_ids(ids), dtype=object))
+        if isinstance(ids, str) and self.history.vocabulary.lookup([ids], role)[0] >= 0:
+            ids = [ids]
+        labels = pd.unique(read_ids(ids, self.history.schema, role))
         nodes = self._lookup(labels, role)
         labels[nodes >= 0] = self.history.vocabulary.labels(nodes[nodes >= 0])
         first = ~pd.Series(nodes).duplicated().to_numpy() | (nodes < 0)

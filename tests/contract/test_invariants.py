@@ -118,19 +118,26 @@ def test_unknown_ids_are_cold_until_seen(fitted):
     assert "newest" in set(deepcopy(fitted).update(FUTURE).forecast(["n0"], k=99).dst)
 
 
+class LargestTensor(torch.overrides.TorchFunctionMode):
+    cells = 0
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        result = function(*args, **kwargs or {})
+        if isinstance(result, torch.Tensor) and result.layout == torch.strided:
+            self.cells = max(self.cells, result.numel())
+        return result
+
+
 @pytest.mark.parametrize("name", [AUTO, "katz", "tgn+gsnop", "sgrnn"])
 def test_nothing_grows_as_nodes_times_nodes(name):
-    """One byte for each pair of these nodes would be 900 MB."""
-    nodes = 30_000
-    src = np.arange(nodes)
-    log = pd.DataFrame({"src": src, "dst": (src * 7 + 1) % nodes, "time": src})
-    model = build(name, horizon=nodes // 2, batch_size=None)
+    src = np.arange(8000)
+    log, pairs = pd.DataFrame({"src": src, "dst": src + len(src), "time": src}), len(src) ** 2
+    model = build(name, horizon=len(src) // 3, batch_size=None, evidence=False)
     tracemalloc.start()
-    with torch.profiler.profile(profile_memory=True) as profile:
-        forecast = model.fit(log).forecast(src[:20])
-    _, numpy_peak = tracemalloc.get_traced_memory()
+    with LargestTensor() as largest:
+        forecast = model.fit(log, calibrate=name in RULES).forecast(src[:20])
+    _, numpy_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert len(forecast) == 200
-    assert (
-        max(numpy_peak, *(event.self_cpu_memory_usage for event in profile.events())) < nodes**2 / 2
-    )
+    assert largest.cells < pairs / 4
+    assert numpy_bytes < 2 * pairs

@@ -13,16 +13,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
-from linkcast.arrays import Floats, State
+from linkcast.arrays import Floats, Ints, State
 from linkcast.forecasting.examples import Rows
-from linkcast.forecasting.logistic import fit_logistic, fit_shift
+from linkcast.forecasting.logistic import fit_correction, fit_logistic
 from linkcast.training import Loss, Schedule, train
 
 _MEMBERS = 4
 _WIDTHS = (48, 24, 1)
-_EPOCHS = 6
+_EPOCHS = 4
 _STEPS_PER_EPOCH = 200
-_REGRESSION_ROWS = 60_000
+_SAMPLE_ROWS = 60_000
+"""Enough for the regression, and to stop early on."""
 _ROW_MULTIPLE = 64
 
 
@@ -49,13 +50,13 @@ class Ensemble(nn.Module):
         """`prior` names the regression's features, with the slopes to expect before any data."""
         rows, ensemble = Rows.joined(windows), cls(len(names))
         ensemble._regress(rows, [names.index(name) for name in prior], np.array([*prior.values()]))
-        ensemble.to(device)
         # With each window's own level taken out, the networks gain nothing from telling windows
         # apart by the age of the log. Forecasting the level is the drift model's job.
-        levels = [np.full(len(window.labels), ensemble.shift(window)[0]) for window in windows]
+        levels = [np.full(len(window.labels), ensemble._level(window)) for window in windows]
+        ensemble.to(device)
         if len(rows.labels):
             learner = _Learner(ensemble, rows, np.concatenate(levels), device)
-            schedule = Schedule(_EPOCHS, 4e-3, patience=2, weight_decay=0.1, rate_decay=0.6)
+            schedule = Schedule(_EPOCHS, 5e-3, patience=2, weight_decay=0.1, rate_decay=0.45)
             train(learner, schedule, "Learning probabilities")
         return ensemble.eval()
 
@@ -79,8 +80,9 @@ class Ensemble(nn.Module):
             .numpy()
         )
 
-    def shift(self, rows: Rows) -> tuple[float, float]:
-        return fit_shift(self.logits(rows.features).mean(axis=0) + _offset(rows), rows.labels)
+    def correction(self, rows: Rows, pivot: float) -> Floats:
+        logits = self.logits(rows.features).mean(axis=0)
+        return fit_correction(logits, rows.labels, pivot, _offset(rows), 1.0)
 
     def sensitivity(self, column: int) -> float:
         """The regression's change of log-odds for a unit of one feature."""
@@ -96,10 +98,16 @@ class Ensemble(nn.Module):
         ensemble.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
         return ensemble.to(device).eval()
 
+    def _level(self, rows: Rows) -> float:
+        """The shift that one window asks of the regression."""
+        center, spread, slopes = (part.numpy() for part in (self.center, self.spread, self.slopes))
+        logits = (rows.features - center) / spread @ slopes + float(self.intercept) + _offset(rows)
+        return fit_logistic(
+            np.ones((len(logits), 1)), rows.labels, np.zeros(1), np.ones(1), logits
+        )[0]
+
     def _regress(self, rows: Rows, columns: list[int], prior: Floats) -> None:
-        sample = rows.where(
-            np.arange(0, len(rows.labels), len(rows.labels) // _REGRESSION_ROWS + 1)
-        )
+        sample = rows.where(_spread_sample(len(rows.labels)))
         features = sample.features if len(sample.labels) else np.zeros((1, len(self.center)))
         center, spread = features.mean(axis=0), features.std(axis=0) + 0.1
         design = np.column_stack(
@@ -111,6 +119,10 @@ class Ensemble(nn.Module):
         ).float()
         self.center, self.spread = torch.tensor(center).float(), torch.tensor(spread).float()
         self.intercept, self.slopes[columns] = fitted[0], fitted[1:]
+
+
+def _spread_sample(count: int) -> Ints:
+    return np.arange(0, count, count // _SAMPLE_ROWS + 1)
 
 
 def _offset(rows: Rows) -> Floats:
@@ -141,7 +153,9 @@ class _Learner:
         return Loss(nll, torch.zeros_like(nll), len(batch))
 
     def validate(self) -> float:
-        batches = torch.arange(len(self._labels), device=self._labels.device).split(4096)
+        batches = torch.as_tensor(
+            _spread_sample(len(self._labels)), device=self._labels.device
+        ).split(4096)
         return -float(sum((self._losses(rows) * self._held_out[:, rows]).sum() for rows in batches))
 
     def _losses(self, rows: Tensor) -> Tensor:

@@ -44,6 +44,8 @@ class Fitted:
         horizon, device = choose_horizon(events, settings.horizon), resolve_device(settings.device)
         on_snapshots = is_snapshots(events, horizon)
         model, origin = settings.build(on_snapshots), int(events.time[-1])
+        # A benchmark's validation period must stay untrained on; a tail or held-out links need not.
+        refits = calibrate or train_end is None or settings.task == "missing"
         if train_end is None:
             train_end = int(events.time[int(_TRAINING_SHARE * (len(events) - 1))])
         if calibrate and settings.task == "forecast":
@@ -59,8 +61,7 @@ class Fitted:
                 head = WindowHead.fit(
                     past, _grid(past, plan), settings.evidence, settings.seed, device
                 )
-            # A benchmark's validation period must stay untrained on; held-out links need not.
-            if calibrate or settings.task == "missing":
+            if refits:
                 model.refit(history, plan)
         return cls(
             settings, replace(plan, checkpoint=None), on_snapshots, history, model, head, log

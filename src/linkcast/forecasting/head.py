@@ -50,7 +50,7 @@ class WindowHead:
     grid: Grid
     seed: int
     fitted_levels: Floats
-    """`[grid.count, 2, LEVELS]`, as `Odds.measure` gives them."""
+    """`[grid.count, 2, 3, 2]`, as `Odds.measure` gives them."""
     spread: Floats = field(default_factory=PRIOR_SPREAD.copy)
     _probes: dict[str, Floats] = field(default_factory=dict)
     """Levels of later windows, keyed by the cut-off's number and the events that they rest on."""
@@ -119,7 +119,7 @@ class WindowHead:
                 )
                 parts.append(
                     (
-                        logits.probability(levels).clip(1e-6, 1 - 1e-6),
+                        self.odds.chances(logits, levels)[1].clip(1e-6, 1 - 1e-6),
                         ignorance(facts(queries)),
                         again,
                     )

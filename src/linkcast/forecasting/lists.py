@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Ints
-from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook, Ranked
+from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook
 from linkcast.forecasting.retrieval import Retrieval
 from linkcast.history import facts
 from linkcast.progress import track
+from linkcast.training import gather, world
 
 MAX_K = 100_000
 _CANDIDATES_PER_PLACE = 3
@@ -37,11 +38,18 @@ class TopLists:
         return Retrieval(past.history, self.outlook.time, past.horizon, size, *terms)
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """At least one frame, so that an empty forecast still has its columns."""
+        """At least one frame, so that an empty forecast still has its columns.
+
+        Processes take chunks in turn, and each of them yields them all.
+        """
         retrieval = self.retrieval
         chunks = self._chunks(retrieval)
-        for rows in track(chunks, "Forecasting", len(chunks)):
-            yield self._frame(rows, self.outlook.top(retrieval, self.anchors[rows], self.k))
+        rank, ranks = world()
+        turns = range(0, len(chunks), ranks)
+        for turn in track(turns, "Forecasting", len(turns)):
+            own = chunks[turn : turn + ranks][rank : rank + 1]
+            for frames in gather([self._frame(retrieval, rows) for rows in own]):
+                yield from frames
 
     def candidates(self) -> pd.DataFrame:
         """Every pair that `frames` scores."""
@@ -60,7 +68,8 @@ class TopLists:
         ends = self.labels[rows][row], self.outlook.past.history.vocabulary.labels(found)
         return dict(zip(("src", "dst"), ends[:: -1 if self.reverse else 1], strict=True))
 
-    def _frame(self, rows: slice, top: Ranked) -> pd.DataFrame:
+    def _frame(self, retrieval: Retrieval, rows: slice) -> pd.DataFrame:
+        top = self.outlook.top(retrieval, self.anchors[rows], self.k)
         probability, low, high = self.outlook.with_bounds(top.src, top.dst, top.estimate)
         columns = self._ids(rows, top.row, top.src if self.reverse else top.dst)
         is_new = facts(self.outlook.queries(top.src, top.dst)).count == 0

@@ -6,6 +6,8 @@ from scipy.special import expit, log_expit
 
 from linkcast.arrays import Bools, Floats
 
+_CORRECTION_PRECISION = np.array([1.0, 0.3]) ** -2
+
 
 def fit_logistic(
     design: Floats,
@@ -33,17 +35,21 @@ def fit_logistic(
     ).x
 
 
-def fit_shift(logits: Floats, labels: Bools, weight: Floats | float = 1.0) -> tuple[float, float]:
-    """The shift of `logits` that makes them promise what happened, and its variance.
+def fit_correction(
+    logits: Floats, labels: Bools, pivot: float, offset: Floats | float, weight: Floats | float
+) -> Floats:
+    """The shift, and the tilt about `pivot`, that make `logits` promise what happened.
 
-    Its prior is standard normal, so a window without rows or links gives a finite answer.
+    Returns `[2, 2]`: the two values, then their variances. Newton's method, as it gives those too.
     """
-    shift, information = 0.0, 1.0
+    design, correction = np.column_stack([np.ones(len(logits)), logits - pivot]), np.zeros(2)
     for _ in range(30):
-        probability = expit(logits + shift)
-        information = 1 + float((weight * probability * (1 - probability)).sum())
-        step = (float((weight * (labels - probability)).sum()) - shift) / information
-        shift += min(max(step, -1.0), 1.0)
-        if abs(step) < 1e-6:
+        probability = expit(logits + offset + design @ correction)
+        curvature = design.T * (weight * probability * (1 - probability)) @ design
+        curvature += np.diag(_CORRECTION_PRECISION)
+        gradient = (weight * (labels - probability)) @ design - _CORRECTION_PRECISION * correction
+        step = np.linalg.solve(curvature, gradient)
+        correction += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 1e-6:
             break
-    return shift, 1 / information
+    return np.stack([correction, 1 / np.diag(curvature)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from linkcast.arrays import Floats, State
 from linkcast.forecasting.examples import Rows
-from linkcast.forecasting.logistic import fit_logistic, fit_shift
+from linkcast.forecasting.logistic import fit_correction, fit_logistic
 
 _KNOTS = 6
 _LEAST_RISE = 0.02
@@ -37,8 +37,8 @@ class Monotone:
         """`[1, rows]`"""
         return (_design(features[:, -1], self.knots) * self.coefficients).sum(axis=1)[None]
 
-    def shift(self, rows: Rows) -> tuple[float, float]:
-        return fit_shift(self.logits(rows.features)[0], rows.labels, _weight(rows))
+    def correction(self, rows: Rows, pivot: float) -> Floats:
+        return fit_correction(self.logits(rows.features)[0], rows.labels, pivot, 0.0, _weight(rows))
 
     def to_state(self) -> State:
         return vars(self).copy()

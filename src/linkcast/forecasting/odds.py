@@ -5,21 +5,22 @@ factor is learned on active sources alone, which is where all the ranking lies.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from scipy.special import expit
 
-from linkcast.arrays import Bools, Floats, State
+from linkcast.arrays import Bools, Floats, Ints, State
 from linkcast.forecasting.ensemble import Ensemble
 from linkcast.forecasting.examples import LINK_FEATURES, Rows, Window, link_features
 from linkcast.forecasting.monotone import Monotone
 from linkcast.history import NODE_EVIDENCE, Queries, node_evidence
 
-LEVELS = ACTIVITY, NEW, REPEAT = range(3)
-"""Drift shifts the log-odds of a source being active, of a new link and of a repeated one."""
+ACTIVITY, NEW, REPEAT = range(3)
+"""Drift shifts and tilts the log-odds of a source being active, of a new link and of a repeated
+one. So `levels` are `[3, 2]`."""
 
 _ACTIVITY_PRIOR = {"out_decayed0": 0.4, "out_decayed1": 0.4, "out_last": 0.2, "in_decayed1": 0.0}
 _LINK_PRIOR = {
@@ -36,6 +37,8 @@ _LINK_PRIOR = {
     "src_out_partners": 0.0,
 }
 _CERTAIN = 40.0
+_MOST_FLATTENING = -0.7
+"""A tilt of -1 would erase the ranking."""
 _PAIR_COUNT = LINK_FEATURES.index("pair_count")
 
 
@@ -60,29 +63,23 @@ class Logits(NamedTuple):
     variance: Floats
     """Of the log-odds, over the latent's draws and the ensemble's members."""
 
-    def active(self, levels: Floats) -> Floats:
-        return expit(self.activity + levels[ACTIVITY])
-
-    def probability(self, levels: Floats) -> Floats:
-        link = self.link + np.where(self.is_repeat, levels[REPEAT], levels[NEW])
-        return self.active(levels) * expit(link)
-
 
 @dataclass(frozen=True)
 class Odds:
     activity: Ensemble | None
     link: Ensemble | Monotone
+    pivots: Floats = field(default_factory=lambda: np.zeros(3))
 
     @classmethod
     def fit(cls, windows: Sequence[Examples], device: torch.device) -> Self:
         links = [window.links for window in windows]
         activity = [window.activity for window in windows if window.activity is not None]
         if not activity:
-            return cls(None, Monotone.fit(Rows.joined(links)))
+            return cls(None, Monotone.fit(Rows.joined(links)))._centered_on(windows)
         return cls(
             Ensemble.fit(activity, NODE_EVIDENCE, _ACTIVITY_PRIOR, device),
             Ensemble.fit(links, LINK_FEATURES, _LINK_PRIOR, device),
-        )
+        )._centered_on(windows)
 
     @property
     def evidence(self) -> bool:
@@ -104,23 +101,57 @@ class Odds:
             activity.mean(axis=0), link.mean(axis=0), features[:, _PAIR_COUNT] > 0, variance
         )
 
+    def chances(self, logits: Logits, levels: Floats) -> tuple[Floats, Floats]:
+        """The probabilities that each pair's source is active, and that the pair links."""
+
+        def corrected(logit: Floats, kind: Ints | int) -> Floats:
+            shift, tilt = levels[kind].T
+            return expit(
+                logit + shift + np.maximum(tilt, _MOST_FLATTENING) * (logit - self.pivots[kind])
+            )
+
+        active = corrected(logits.activity, ACTIVITY)
+        return active, active * corrected(logits.link, np.where(logits.is_repeat, REPEAT, NEW))
+
     def measure(self, examples: Examples) -> Floats:
-        """`[2, LEVELS]`: the levels that this window turned out to have, and their variances."""
-        rows = examples.links
-        if self.activity is None or examples.activity is None:
-            return np.transpose([(0.0, 1.0), *[self.link.shift(rows)] * 2])
-        repeats = rows.features[:, _PAIR_COUNT] > 0
-        links = [self.link.shift(rows.where(kind)) for kind in (~repeats, repeats)]
-        return np.transpose([self.activity.shift(examples.activity), *links])
+        """`[2, 3, 2]`: the levels that this window turned out to have, then their variances."""
+        absent = np.array([[0.0, 0.0], [1.0, 1.0]])
+        parts = zip(self._parts(examples), self.pivots, strict=True)
+        return np.stack(
+            [part[0].correction(part[1], pivot) if part else absent for part, pivot in parts],
+            axis=1,
+        )
 
     def to_state(self) -> State:
-        return {
-            "activity": self.activity and self.activity.to_state(),
-            "link": self.link.to_state(),
-        }
+        activity = self.activity and self.activity.to_state()
+        return {"activity": activity, "link": self.link.to_state(), "pivots": self.pivots}
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
         if state["activity"] is None:
-            return cls(None, Monotone(**state["link"]))
-        return cls(*(Ensemble.from_state(state[part], device) for part in ("activity", "link")))
+            return cls(None, Monotone(**state["link"]), state["pivots"])
+        activity, link = (Ensemble.from_state(state[part], device) for part in ("activity", "link"))
+        return cls(activity, link, state["pivots"])
+
+    def _parts(self, examples: Examples) -> list[tuple[Ensemble | Monotone, Rows] | None]:
+        """The network and the rows of each kind of level. Without evidence, all links are one kind."""
+        rows = examples.links
+        if self.activity is None or examples.activity is None:
+            return [None, (self.link, rows), None]
+        repeats = rows.features[:, _PAIR_COUNT] > 0
+        return [
+            (self.activity, examples.activity),
+            *((self.link, rows.where(kind)) for kind in (~repeats, repeats)),
+        ]
+
+    def _centered_on(self, windows: Sequence[Examples]) -> Self:
+        """Tilting about a typical link's log-odds keeps tilt and shift nearly independent."""
+        pivots = np.zeros(3)
+        for kind, parts in enumerate(zip(*map(self._parts, windows), strict=True)):
+            logits = [
+                net.logits(rows.features[rows.labels][::4]).ravel()
+                for net, rows in filter(None, parts)
+            ]
+            total = np.concatenate([[], *logits])
+            pivots[kind] = total.mean() if len(total) else 0.0
+        return replace(self, pivots=pivots)

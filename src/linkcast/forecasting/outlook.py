@@ -13,7 +13,7 @@ from linkcast.errors import LinkcastError
 from linkcast.forecasting.drift import Drift
 from linkcast.forecasting.examples import Window
 from linkcast.forecasting.head import WindowHead
-from linkcast.forecasting.odds import LEVELS, Logits
+from linkcast.forecasting.odds import Logits
 from linkcast.forecasting.past import Past
 from linkcast.forecasting.retrieval import Retrieval
 from linkcast.forecasting.spread import Z90, ignorance, interval
@@ -22,7 +22,9 @@ from linkcast.history import Queries, facts
 PAIRS_PER_CHUNK = 1 << 16
 _TINY = 1e-12
 _NUDGE = 1e-3
-_SAMPLED_SOURCES, _SAMPLED_PAIRS = 4000, 100_000
+_SAMPLED_SOURCES, _SAMPLED_PAIRS = 2000, 40_000
+_TYPICAL_SENSITIVITY = np.array([[0.5, 0], [0.5, 0], [0.5, 0]])
+"""How a pair's log-odds move with the levels."""
 
 
 class Estimate(NamedTuple):
@@ -67,7 +69,7 @@ class Outlook:
             return (np.full(len(src), np.nan),) * 3
         ends = [(src, dst), (dst, src)] if self.past.history.symmetric else [(src, dst)]
         unknowns = np.mean([ignorance(facts(self.queries(*pair))) for pair in ends], axis=0)
-        drift = self._drift.variance(np.array([0.5, 0.5, 0.5]))
+        drift = self._drift.variance(_TYPICAL_SENSITIVITY)
         variance = (unknowns * self.head.spread).sum(axis=1)
         low, high = interval(estimate.value, variance, estimate.variance + drift)
         settled = self.past.is_settled(self.queries(src, dst))
@@ -105,19 +107,18 @@ class Outlook:
 
         The count varies by chance, by sources that turn out idle, and by the drift of the graph.
         """
-        probability, levels = self.estimate(src, dst).value, self._drift.levels
-        mean = float(weight @ probability)
-        if not mean:
-            return 0.0, 0.0, 0.0
+        odds, levels = self._head.odds, self._drift.levels
         logits = Logits(*self._in_chunks(src, dst, len(Logits._fields), self._logits))
-        active = logits.active(levels).clip(_TINY)
+        active, one_way = odds.chances(logits, levels)
+        probability = self.estimate(src, dst).value if self.past.history.symmetric else one_way
+        if not (mean := float(weight @ probability)):
+            return 0.0, 0.0, 0.0
+        active = active.clip(_TINY)
         chance = weight @ (probability * (1 - np.minimum(probability / active, 1)))
         idle = np.bincount(src + 1, weight * probability * np.sqrt(1 / active - 1))
-        totals = [
-            weight @ logits.probability(levels + _NUDGE * step)
-            for step in (0, *np.eye(len(LEVELS)))
-        ]
-        sensitivity = np.log(np.array(totals[1:]) / totals[0]) / _NUDGE
+        nudges = _NUDGE * np.eye(levels.size).reshape(-1, *levels.shape)
+        totals = np.array([weight @ odds.chances(logits, levels + nudge)[1] for nudge in nudges])
+        sensitivity = np.log(totals / (weight @ one_way)).reshape(levels.shape) / _NUDGE
         drift = mean**2 * np.expm1(self._drift.variance(sensitivity))
         low, high = _count_interval(mean, chance + idle @ idle + drift)
         return mean, min(low, mean), max(min(high, float(weight.sum())), mean)
@@ -140,7 +141,9 @@ class Outlook:
             draws = self.past.model.score(queries)
             return Estimate(draws.mean(axis=0), draws.var(axis=0))
         levels, logits = self._drift.levels, self._logits(queries)
-        return Estimate(logits.probability(levels).clip(_TINY, 1 - _TINY), logits.variance)
+        return Estimate(
+            self.head.odds.chances(logits, levels)[1].clip(_TINY, 1 - _TINY), logits.variance
+        )
 
     def _logits(self, queries: Queries) -> Logits:
         return self._head.odds.logits(queries, self.past.model.score(queries))

@@ -14,7 +14,7 @@ from linkcast.arrays import Bools, Floats
 from linkcast.history import Facts
 
 Z90 = float(ndtri(0.95))
-PRIOR_SPREAD = np.array([0.02, 0.1, 0.1, 0.1])
+PRIOR_SPREAD = np.array([0.05, 0.3, 0.3, 0.3])
 
 _PRIOR_LOG_STD = 1.0
 _MOST_VARIANCE = 3.0
@@ -39,9 +39,7 @@ def fit_spread(probability: Floats, unknowns: Floats, linked_again: Bools) -> Fl
         return float(prior - np.log(np.where(linked_again, again, 1 - again)).sum())
 
     bounds = [(-7, 0)] * len(PRIOR_SPREAD)
-    return np.exp(
-        minimize(surprise, np.log(PRIOR_SPREAD), method="L-BFGS-B", bounds=bounds, tol=1e-5).x
-    )
+    return np.exp(minimize(surprise, np.log(PRIOR_SPREAD), method="L-BFGS-B", bounds=bounds).x)
 
 
 def interval(

@@ -26,7 +26,8 @@ def hash_rows(*columns: np.ndarray) -> Ints:
     return bits
 
 
-def hash_events(events: Events) -> Ints:
+def hash_events(events: Events, with_features: bool = True) -> Ints:
     """Equal for copies of a row, however their ids are numbered."""
     ids = events.vocabulary.hashes
-    return hash_rows(ids[events.src], ids[events.dst], events.time, *events.features.T)
+    features = events.features.T if with_features else ()
+    return hash_rows(ids[events.src], ids[events.dst], events.time, *features)

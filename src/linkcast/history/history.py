@@ -111,8 +111,10 @@ class History:
     def _holds(self, events: Events) -> Bools:
         """Which rows are copies. If the history has a row twice, a third copy is a new event."""
         start, stop = self.count_before([events.time[0], events.time[-1] + 1])
-        held = np.sort(np.diff(self._prefix_hashes[start : stop + 1]))
-        rows = hash_events(events)
+        # Input that lacks the feature columns has zeros there, and is matched without them.
+        compared = events.features.any()
+        held = np.sort(hash_events(self.events[start:stop], compared))
+        rows = hash_events(events, compared)
         copies = np.searchsorted(held, rows, "right") - np.searchsorted(held, rows)
         if not copies.any():
             return copies > 0

@@ -1,5 +1,6 @@
 """The constants of an index that a fit takes from its data and then freezes."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from linkcast.data import Events
 
 _FEW_TIMES = 60
-_SMALL_GRAPH = 20_000
+_SNAPSHOT_REACH = {20_000: (6, 128, 64), 200_000: (5, 48, 32), math.inf: (3, 24, 24)}
+"""Steps, beam and fan, for up to this many events."""
 _FURTHEST_REACH = 4096
 
 
@@ -27,12 +29,11 @@ class Scales(NamedTuple):
     def of(cls, events: Events) -> Self:
         span = float(max(events.time[-1] - events.time[0], 1))
         day = float(events.schema.clock.day or 0)
-        # A few snapshots of a small graph pose few queries, and long walks are what tells.
-        few_queries = (
-            np.count_nonzero(np.diff(events.time)) < _FEW_TIMES
-            and len(events.vocabulary) < _SMALL_GRAPH
-        )
-        return cls(span, day, 6, 128, 64) if few_queries else cls(span, day, 3, 24, 24)
+        if np.count_nonzero(np.diff(events.time)) >= _FEW_TIMES:
+            return cls(span, day, 3, 24, 24)
+        # A few snapshots pose few queries, and long walks are what tells in them.
+        reach = next(reach for most, reach in _SNAPSHOT_REACH.items() if len(events) <= most)
+        return cls(span, day, *reach)
 
     @classmethod
     def from_state(cls, state: list[float]) -> Self:
