@@ -13,10 +13,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 
 from benchmarks.logs import read_log
-from linkcast import Events, Forecaster, metrics
+from linkcast import Events, Forecaster, metrics, read_events
 
 WIDTH, NEIGHBORS, BATCH, NEGATIVES = 100, 10, 600, 50
 
@@ -47,9 +48,11 @@ class Result(NamedTuple):
 def make_task(arguments: argparse.Namespace) -> Task:
     events = read_log("wikipedia", arguments.data)[: arguments.train + arguments.evaluate].compact()
     random = np.random.default_rng(0)
-    names = tuple(f"feature{i}" for i in range(arguments.features))
-    features = random.standard_normal((len(events), len(names)), np.float32)
-    events = replace(events, features=features, schema=replace(events.schema, feature_names=names))
+    names = [f"feature{i}" for i in range(arguments.features)]
+    features = pd.DataFrame(
+        random.standard_normal((len(events), len(names)), np.float32), columns=names
+    )
+    events = read_events(events.to_frame().join(features), features=names, bipartite=True)
     true = events.dst[arguments.train :]
     negatives = random.choice(np.unique(events.dst), (len(true), NEGATIVES))
     candidates = np.column_stack([true, negatives])

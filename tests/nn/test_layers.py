@@ -70,7 +70,7 @@ def test_attention_equals_the_textbook_form():
     odds = (logits / math.sqrt(3)).exp() * present[:, None]
     expected = torch.einsum("nhk,nhkd->nhd", odds / (1 + odds.sum(-1, keepdim=True)), values)
     torch.testing.assert_close(
-        attention(query, Items(items.split([3, 4], -1), present)), expected.flatten(1)
+        attention(query, Items.of(items.split([3, 4], -1), present)), expected.flatten(1)
     )
 
 
@@ -96,7 +96,7 @@ def test_the_kernels_give_the_dense_products_and_gradients(monkeypatch):
     parts = [torch.randn(9, 4, 4), Rows(table, torch.randint(6, (9, 4)))]
 
     def compute():
-        result = attention(query, Items(parts, present))
+        result = attention(query, Items.of(parts, present))
         inputs = [query, table, *attention.parameters()]
         return result, torch.autograd.grad(result.square().sum(), inputs)
 

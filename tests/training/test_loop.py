@@ -56,6 +56,11 @@ def test_it_stops_early_with_the_best_weights():
     assert learner.at_one() == learner.seen[1]
 
 
+def test_an_annealed_rate_falls_in_a_line():
+    schedule = Schedule(epochs=2, learning_rate=1, patience=1, anneal_steps=2)
+    assert [*schedule.rates(1), *schedule.rates(2)] == [1, 0.75, 0.5, 0.25]
+
+
 def test_the_optimizer_is_torchs_adamw_with_clipping():
     ours, x = nn.Linear(3, 2), torch.randn(8, 3)
     theirs = deepcopy(ours)

@@ -4,8 +4,10 @@ On a GPU the rows are gathered and multiplied. On a CPU, thousands of tiny matri
 several times their arithmetic, so kernels read the rows where they lie, and skip padding.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from functools import reduce
+from itertools import accumulate, groupby
 from typing import Any
 
 import numba
@@ -19,32 +21,54 @@ from linkcast.nn.sparing import Rows, Vectors, dense
 _kernel = numba.njit(cache=True, nogil=True, fastmath=True)
 
 
-class Items:
-    """`k` items for each of `n` queries. An item is the concatenation of its `parts`."""
+class Items(ABC):
+    """`k` items for each of `n` queries. An item is the concatenation of some parts."""
 
-    def __init__(self, parts: Sequence[Vectors], present: Tensor) -> None:
+    present: Tensor
+
+    @staticmethod
+    def of(parts: Sequence[Vectors], present: Tensor) -> "Items":
         """Each part holds `n * k` vectors, and `present` is `[n, k]`."""
-        self.present, self._dense = present, None
-        if sparing.keeps_shapes(present):
-            shaped = (values.view(*present.shape, values.shape[-1]) for values in map(dense, parts))
-            self._dense = torch.cat(list(shaped), -1)
-        else:
-            self._tables, indices = zip(*map(Rows.of, parts), strict=True)
-            self._indices = [
-                torch.where(present, i.view(present.shape), -1).long() for i in indices
-            ]
+        return (_Gathered if sparing.keeps_shapes(present) else _InPlace)(parts, present)
 
+    @abstractmethod
     def match(self, probes: Tensor) -> Tensor:
         """`[heads, n, k]`: each item's dot product with its query's `probes[heads, n, width]`."""
-        if self._dense is None:
-            return _Match.apply(probes, self._indices, *self._tables)
-        return torch.einsum("hnw,nkw->hnk", probes, self._dense)
 
+    @abstractmethod
     def pool(self, weights: Tensor) -> Tensor:
         """`[heads, n, width]`: the items, summed with `weights[heads, n, k]`."""
-        if self._dense is None:
-            return _Pool.apply(weights, self._indices, *self._tables)
-        return torch.einsum("hnk,nkw->hnw", weights, self._dense)
+
+
+class _Gathered(Items):
+    def __init__(self, parts: Sequence[Vectors], present: Tensor) -> None:
+        shaped = (part.view(*present.shape, part.shape[-1]) for part in map(dense, parts))
+        # Parts that need no gradient stay apart from those that do.
+        runs = (list(run) for _, run in groupby(shaped, key=lambda part: part.requires_grad))
+        self._runs = [torch.cat(run, -1) if run[1:] else run[0] for run in runs]
+        self.present = present
+
+    def match(self, probes: Tensor) -> Tensor:
+        split = probes.transpose(0, 1).split([run.shape[-1] for run in self._runs], -1)
+        products = (probe @ run.mT for probe, run in zip(split, self._runs, strict=True))
+        return reduce(torch.add, products).transpose(0, 1)
+
+    def pool(self, weights: Tensor) -> Tensor:
+        weights = weights.transpose(0, 1).contiguous()
+        return torch.cat([weights @ run for run in self._runs], -1).transpose(0, 1)
+
+
+class _InPlace(Items):
+    def __init__(self, parts: Sequence[Vectors], present: Tensor) -> None:
+        self._tables, indices = zip(*map(Rows.of, parts), strict=True)
+        self._indices = [torch.where(present, i.view(present.shape), -1).long() for i in indices]
+        self.present = present
+
+    def match(self, probes: Tensor) -> Tensor:
+        return _Match.apply(probes, self._indices, *self._tables)
+
+    def pool(self, weights: Tensor) -> Tensor:
+        return _Pool.apply(weights, self._indices, *self._tables)
 
 
 # Both products are derivatives of one form, Σ weights[h, n, k] · probes[h, n, :] · item[n, k, :].
@@ -106,7 +130,7 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 @_kernel
 def _add_to_weights(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for head, query in np.ndindex(weights.shape[:2]):
+    for query, head in np.ndindex(len(index), len(weights)):
         probe = probes[head, query, start:]
         for slot, row in enumerate(index[query]):
             if row >= 0:
@@ -118,7 +142,7 @@ def _add_to_weights(weights: Any, probes: Any, table: Any, index: Any, start: in
 
 @_kernel
 def _add_to_probes(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for head, query in np.ndindex(weights.shape[:2]):
+    for query, head in np.ndindex(len(index), len(weights)):
         probe = probes[head, query, start:]
         for slot, row in enumerate(index[query]):
             if row >= 0:
@@ -129,7 +153,7 @@ def _add_to_probes(weights: Any, probes: Any, table: Any, index: Any, start: int
 
 @_kernel
 def _add_to_table(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for head, query in np.ndindex(weights.shape[:2]):
+    for query, head in np.ndindex(len(index), len(weights)):
         probe = probes[head, query, start:]
         for slot, row in enumerate(index[query]):
             if row >= 0:

@@ -1,7 +1,7 @@
 """The one training loop, and where it runs."""
 
 from linkcast.training.checkpoint import Epoch
-from linkcast.training.devices import resolve_device, seeded
+from linkcast.training.devices import resolve_device, seeded, tensor_cores
 from linkcast.training.distributed import gather, join, world
 from linkcast.training.graphs import captured
 from linkcast.training.loop import DIVERGED, Learner, Loss, Schedule, train
@@ -17,6 +17,7 @@ __all__ = [
     "join",
     "resolve_device",
     "seeded",
+    "tensor_cores",
     "train",
     "world",
 ]

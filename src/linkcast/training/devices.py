@@ -23,6 +23,17 @@ def resolve_device(name: str | torch.device) -> torch.device:
 
 
 @contextmanager
+def tensor_cores() -> Iterator[None]:
+    """Lets a GPU multiply matrices in TF32, which is precise enough for a gradient."""
+    matmul = torch.backends.cuda.matmul
+    before, matmul.fp32_precision = matmul.fp32_precision, "tf32"
+    try:
+        yield
+    finally:
+        matmul.fp32_precision = before
+
+
+@contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(seed)

@@ -2,10 +2,14 @@
 
 import atexit
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed
+
+from linkcast.errors import LinkcastError
 
 T = TypeVar("T")
 
@@ -35,16 +39,29 @@ def gather(value: T) -> list[T]:
     """Every process's value, in order of rank. All of them must call this."""
     values: list[Any] = [value] * world()[1]
     if len(values) > 1:
-        distributed.all_gather_object(values, value)
+        with _together():
+            distributed.all_gather_object(values, value)
     return values
 
 
 def average(tensors: list[Tensor]) -> list[Tensor]:
     """Each tensor's mean over the processes, in one message. All of them must call this."""
     flat = torch.cat([tensor.flatten() for tensor in tensors])
-    distributed.all_reduce(flat)
+    with _together():
+        distributed.all_reduce(flat)
     means = (flat / world()[1]).split([tensor.numel() for tensor in tensors])
     return [mean.view_as(tensor) for mean, tensor in zip(means, tensors, strict=True)]
+
+
+@contextmanager
+def _together() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise LinkcastError(
+            "Lost contact with another process of this job. See its output for the cause, "
+            "and start the job again."
+        ) from error
 
 
 def _joined() -> bool:

@@ -3,9 +3,10 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -55,6 +56,8 @@ class Schedule:
     weight_decay: float = 0.0
     rate_decay: float = 1.0
     """The learning rate's factor from one epoch to the next."""
+    anneal_steps: int | None = None
+    """The steps in an epoch, if the learning rate is to fall in a line to 0 over all epochs."""
     validate_every: int = 1
     largest_gradient: float | None = None
     """A gradient with a larger norm is scaled down to it."""
@@ -67,6 +70,13 @@ class Schedule:
     identity: str = ""
     """Stands for the data and the settings, so that another fit's checkpoint is refused."""
 
+    def rates(self, epoch: int) -> Iterator[float]:
+        """The learning rate of each step of this epoch."""
+        rate = self.learning_rate * self.rate_decay ** (epoch - 1)
+        if (steps := self.anneal_steps) is None:
+            return repeat(rate)
+        return (rate * (1 - (epoch - 1 + step / steps) / self.epochs) for step in range(steps))
+
 
 def train(learner: Learner, schedule: Schedule, description: str = "Training") -> list[Epoch]:
     """Leaves the network in evaluation mode, with the weights that validated best."""
@@ -78,9 +88,9 @@ def train(learner: Learner, schedule: Schedule, description: str = "Training") -
         step = captured(step, device)
     epochs = range(0) if run.finished else range(len(run.log) + 1, schedule.epochs + 1)
     for epoch in track(epochs, description, len(epochs)):
-        run.optimizer.rate.fill_(schedule.learning_rate * schedule.rate_decay ** (epoch - 1))
+        steps = _steps(learner, step, epoch, schedule, run.optimizer)
         due = epoch % schedule.validate_every == 0 or epoch == schedule.epochs
-        run.log.append(_run_epoch(learner, step, epoch, due, shared))
+        run.log.append(_run_epoch(learner, steps, epoch, due, shared))
         if due:
             _review(run, run.log[-1][learner.metric], schedule)
         if run.finished:
@@ -118,12 +128,20 @@ def _step(learner: Learner, optimizer: AdamW, shared: bool, batch: Any) -> Tenso
     return torch.stack([nll, kl, torch.zeros_like(nll) + loss.events])
 
 
+def _steps(
+    learner: Learner, step: Callable[..., Tensor], epoch: int, schedule: Schedule, optimizer: AdamW
+) -> Iterator[Tensor]:
+    learner.network.train()
+    for batch, rate in zip(learner.batches(epoch), schedule.rates(epoch), strict=False):
+        optimizer.rate.fill_(rate)
+        yield step(batch).clone()
+
+
 def _run_epoch(
-    learner: Learner, step: Callable[..., Tensor], epoch: int, validate: bool, shared: bool
+    learner: Learner, steps: Iterator[Tensor], epoch: int, validate: bool, shared: bool
 ) -> Epoch:
     started = time.perf_counter()
-    learner.network.train()
-    terms = torch.stack([step(batch).clone() for batch in learner.batches(epoch)])
+    terms = torch.stack(list(steps))
     totals = terms.sum(0)
     if shared:
         (totals,) = average([totals])

@@ -25,7 +25,7 @@ def test_scores_agree_with_the_cpus(encoder):
 
 @pytest.mark.parametrize("encoder", ENCODERS)
 def test_a_cuda_graph_trains_as_plain_steps_do(encoder, monkeypatch):
-    options = {"dropout": 0.0, "epochs": 3, "batch_size": 16, "rate_decay": 0.5, "device": "cuda"}
+    options = {"dropout": 0.0, "epochs": 3, "batch_size": 16, "anneal": True, "device": "cuda"}
     graphed, history = fit(rich_events(), "cnp", encoder, **options)
     for module in (loop, learner):
         monkeypatch.setattr(module, "captured", lambda step, device: step)

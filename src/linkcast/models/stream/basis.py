@@ -14,6 +14,7 @@ _FEWEST_BLOCKS = 20
 _MOST_BLOCKS = 1024
 _BLOCKS_PER_UNIT = 4
 _COLD_SHARE = 0.25
+_DESTINATIONS_PER_OTHER = 3
 _STATISTICS_ROWS = 100_000
 
 
@@ -91,7 +92,8 @@ def _negative_pool(history: History, time: int) -> Ints:
     Without those, a node with no past would only ever be a true link late in training.
     """
     known, destinations = history.known_before(time), history.known_before(time, "dst")
-    repeats = np.tile(destinations, len(known) // len(destinations) - 1)
+    others = len(known) - len(destinations)
+    repeats = np.tile(destinations, _DESTINATIONS_PER_OTHER * others // len(destinations))
     cold = np.full(int(_COLD_SHARE * len(known)) + 1, -1)
     return np.concatenate([known, repeats, cold]).astype(np.int32)
 

@@ -15,7 +15,8 @@ from linkcast.models.stream.reader import Reader
 from linkcast.nn.trees import leaves, map_leaves, take, to_device
 from linkcast.training import world
 
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 21
+"""Batches are made a few at a time, so that the host works while a GPU does."""
 _CACHE_BYTES = 1 << 29
 _SLACK = 1.04
 """A block's events may exceed a piece by this factor, as they do when times are shared."""

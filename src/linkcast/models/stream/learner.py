@@ -64,7 +64,7 @@ class StreamLearner:
         asked = events * (1 + candidates)
         z, kl = self._infer(batch, embedded[:, asked:])
         src, dst = network.decoder.project(embedded[:, :asked]).tensor_split([events], 1)
-        evidence = None if batch.evidence is None else batch.evidence.float()
+        evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
         logits = network.decoder(
             src, dst.unflatten(1, (events, -1)), z[:, :, None], evidence, lambda x: x.unsqueeze(-2)
         )
@@ -117,7 +117,7 @@ class StreamLearner:
             return _bernoulli(logits, weight / self.options.negatives)
         weighted = logits + weight.clamp_min(1e-30).log()
         softmax = weighted.logsumexp(-1) - logits[..., 0]
-        return softmax + _bernoulli(logits - math.log(len(self.basis.pool)), weight)
+        return softmax + _bernoulli(logits - math.log(self.negatives.population), weight)
 
 
 def _bernoulli(logits: Tensor, weight: Tensor) -> Tensor:

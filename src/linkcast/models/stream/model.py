@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options, choose_options
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
-from linkcast.training import Epoch, Schedule, seeded, train
+from linkcast.training import Epoch, Schedule, seeded, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
 _REFIT_RATE = 0.1
@@ -48,8 +49,7 @@ class StreamModel(Model):
         if layer := self.reader.network.decoder.evidence:
             layer.standardize_by(learner.examples.sample_evidence())
         identity = f"{history.fingerprint(len(history))} {count} {replace(self.options, epochs=1)}"
-        schedule = replace(self._schedule(learner), checkpoint=plan.checkpoint, identity=identity)
-        log = train(learner, schedule)
+        log = self._train(learner, "Training", checkpoint=plan.checkpoint, identity=identity)
         self._settle(history, count)
         return log
 
@@ -59,9 +59,7 @@ class StreamModel(Model):
         if rows := range(first, len(history)):
             learner = StreamLearner(self.reader, history, rows, rows[-1:], self.setup.seed + 1)
             rate = _REFIT_RATE * self.options.learning_rate
-            train(
-                learner, replace(self._schedule(learner), epochs=1, learning_rate=rate), "Refitting"
-            )
+            self._train(learner, "Refitting", epochs=1, learning_rate=rate)
             self._settle(history, len(history))
 
     def score(self, queries: Queries) -> Floats:
@@ -105,18 +103,20 @@ class StreamModel(Model):
         device = self.setup.device
         self.reader = Reader(network.to(device).eval(), basis, self.options, device)
 
-    def _schedule(self, learner: StreamLearner) -> Schedule:
+    def _train(self, learner: StreamLearner, description: str, **changes: Any) -> list[Epoch]:
         options = self.options
-        return Schedule(
+        schedule = Schedule(
             epochs=options.epochs,
             learning_rate=options.learning_rate,
             patience=options.patience,
             weight_decay=options.weight_decay,
-            rate_decay=options.rate_decay,
+            anneal_steps=learner.examples.steps if options.anneal else None,
             largest_gradient=_LARGEST_GRADIENT,
             fixed_shapes=learner.fixed_shapes,
             sharded=True,
         )
+        with tensor_cores():
+            return train(learner, replace(schedule, **changes), description)
 
     def _settle(self, history: History, trained: int) -> None:
         """Reads the whole history with the final weights, so that the next query needn't."""

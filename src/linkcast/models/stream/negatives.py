@@ -25,6 +25,7 @@ class Negatives:
     def __init__(self, history: History, pool: Ints, hard: int) -> None:
         self.history, self.pool, self.hard = history, pool, hard
         self._copies = np.bincount(pool + 1)
+        self.population = np.count_nonzero(self._copies[1:]) + self._copies[0]
         self._copies[0] = 1  # Each cold entry is a node of its own.
         self._simultaneous = _simultaneous_links(history)
 

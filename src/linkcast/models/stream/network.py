@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from linkcast.arrays import Ints
@@ -13,6 +14,8 @@ from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
 from linkcast.nn.layers import StandardizedLinear
 from linkcast.nn.trees import map_leaves
+
+_DISTANCE_GAIN = 3
 
 
 class Sites(NamedTuple):
@@ -39,6 +42,21 @@ class Decoder(nn.Module):
         self.logit = nn.Linear(hidden, 1)
         self.evidence = StandardizedLinear(len(PAIR_EVIDENCE), 2 * hidden) if evidence else None
         self.weigh = nn.Linear(2 * hidden, hidden, bias=False) if evidence else None
+        if not evidence:
+            self._start_as_a_distance()
+
+    @torch.no_grad()
+    def _start_as_a_distance(self) -> None:
+        """Initial weights under which the logit falls as the two embeddings move apart.
+
+        From the usual ones, learning to compare the two ends at all takes most of a fit.
+        """
+        nn.init.eye_(self.project.weight)
+        self.project.bias.fill_(1)
+        self.source.weight.mul_(_DISTANCE_GAIN)
+        self.destination.weight.copy_(-self.source.weight)
+        self.logit.weight.abs_().neg_()
+        self.logit.bias.fill_(_DISTANCE_GAIN)
 
     def forward(
         self, src: Tensor, dst: Tensor, z: Tensor, evidence: Tensor | None,
@@ -47,12 +65,13 @@ class Decoder(nn.Module):
         """Logits `[draws, *pairs]`, from projected `src[*queries, _]` and `dst[*pairs, _]`.
 
         `z` is `[draws, *queries, _]`, and `per_pair` spreads such a tensor over the pairs.
+        `evidence` has a row a pair.
         """
         shift = self.condition(z)
         hidden = self.destination((dst + per_pair(shift)).relu_())
         hidden += per_pair(self.source((src + shift).relu_()))
         if self.evidence and self.weigh:
-            hidden += self.weigh(self.evidence(evidence).relu_())
+            hidden += self.weigh(self.evidence(evidence).relu_()).view(hidden.shape[1:])
         return self.logit(hidden.relu_()).squeeze(-1)
 
 

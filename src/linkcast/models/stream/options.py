@@ -51,8 +51,8 @@ class Options:
     """How many blocks a step draws on. An encoder with memory, or `stale`, takes one at a time."""
 
     learning_rate: float = 1e-3
-    rate_decay: float = 1.0
-    """The learning rate's factor from one epoch to the next."""
+    anneal: bool = False
+    """Let the learning rate fall in a line to 0 over `epochs`."""
     weight_decay: float = 0.0
     dropout: float = 0.1
     patience: int = 5
@@ -72,14 +72,14 @@ class Options:
 WITH_EVIDENCE = {
     "negatives": 8,
     "hard_negatives": 20,
-    "max_events": 60_000,
-    "validation_events": 3000,
+    "max_events": 50_000,
+    "validation_events": 1500,
     "mix": 8,
     "learning_rate": 5e-3,
-    "rate_decay": 0.7,
+    "anneal": True,
     "weight_decay": 0.01,
     "patience": 3,
-    "epochs": 8,
+    "epochs": 5,
     "largest_batch": 256,
 }
 
@@ -121,15 +121,16 @@ def _one_of(names: Mapping[str, Any]) -> tuple[str, Any]:
 
 
 _COUNT = ("a whole number of at least 1", lambda value: _is_number(value, Integral) and value > 0)
+_SWITCH = ("true or false", lambda value: isinstance(value, bool))
 _RULES = {
     "preset": _one_of(PRESETS),
     "solver": _one_of(SOLVERS),
-    "stale": ("true or false", lambda value: isinstance(value, bool)),
+    "stale": _SWITCH,
+    "anneal": _SWITCH,
     "hops": ("1 or 2", lambda value: _is_number(value, Integral) and value in (1, 2)),
     "window": ("a duration", lambda value: isinstance(value, str) or _is_number(value)),
     "hard_negatives": ("a whole number", lambda value: _is_number(value, Integral) and value >= 0),
     "learning_rate": ("a number above 0", lambda value: _is_number(value) and value > 0),
-    "rate_decay": ("above 0 and at most 1", lambda value: _is_number(value) and 0 < value <= 1),
     "weight_decay": ("a number of at least 0", lambda value: _is_number(value) and value >= 0),
     "dropout": ("at least 0 and below 1", lambda value: _is_number(value) and 0 <= value < 1),
 }

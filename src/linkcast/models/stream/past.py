@@ -24,7 +24,8 @@ class Past:
         self.basis, self.device, self.mailbox = basis, device, mailbox
         self._src = torch.full((1,), -1, dtype=torch.int32, device=device)
         self._time = torch.tensor([basis.origin - basis.span], device=device)
-        self._features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
+        self.features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
+        """Standardised. Row `event + 1` is that event's."""
         self._copied: list[tuple[int, int]] = []
 
     def time(self, events: Tensor) -> Tensor:
@@ -43,7 +44,7 @@ class Past:
     def edge_parts(self, events: Tensor, nodes: Tensor) -> tuple[Tensor, Rows]:
         """The same in two parts, for attention, which needn't copy the features."""
         direction = torch.where(_at(self._src, events) == nodes, self._directed, -self._directed)
-        return (direction * (events >= 0)).unsqueeze(-1), Rows(self._features, events + 1)
+        return (direction * (events >= 0)).unsqueeze(-1), Rows(self.features, events + 1)
 
     def attribute_rows(self, nodes: Tensor, times: Tensor) -> Tensor:
         """The rows of `self.attributes` that hold at these times. Row 0 is zeros."""
@@ -68,15 +69,13 @@ class Past:
 
     def _copy_events(self, history: History, start: int) -> None:
         rows = slice(start + 1, len(history) + 1)
-        self._src, self._time, self._features = (
-            grown(table, rows.stop) for table in (self._src, self._time, self._features)
+        self._src, self._time, self.features = (
+            grown(table, rows.stop) for table in (self._src, self._time, self.features)
         )
         self._src[rows] = torch.from_numpy(history.src[start:])
         self._time[rows] = torch.from_numpy(history.time[start:])
         self._directed = float(history.schema.directed)
-        self._features[rows] = self._standardized(
-            history.features[start:], self.basis.feature_scale
-        )
+        self.features[rows] = self._standardized(history.features[start:], self.basis.feature_scale)
 
     def _copy_attributes(self, history: History) -> None:
         table, scale = history.nodes, self.basis.attribute_scale

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from linkcast.arrays import Ints
 from linkcast.history import NODE_EVIDENCE, History, node_evidence, recent_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
 from linkcast.models.stream.past import Past
+from linkcast.nn.sparing import dense
 
 
 class Light(Encoder):
@@ -30,11 +31,10 @@ class Light(Encoder):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint.options.width)
-        has_features = blueprint.edge_width > 1
-        self.events = blueprint.options.neighbors if has_features else 0
-        self.activity = nn.Linear(
-            len(NODE_EVIDENCE) + has_features * blueprint.edge_width, self.width
-        )
+        features = blueprint.edge_width - 1
+        self.events = blueprint.options.neighbors if features else 0
+        self.activity = nn.Linear(len(NODE_EVIDENCE), self.width)
+        self.features = nn.Linear(features, self.width, bias=False) if features else None
         self.attributes = Attributes(blueprint.attribute_width, self.width)
 
     def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
@@ -43,6 +43,7 @@ class Light(Encoder):
 
     def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         statistics, latest = gathered
-        if latest is not None:
-            statistics = torch.cat([statistics, past.edges(latest, nodes[:, None]).mean(1)], 1)
-        return self.attributes(past, nodes, times, self.activity(statistics)).relu()
+        hidden = self.activity(statistics)
+        if self.features:
+            hidden += self.features(F.embedding_bag(latest + 1, past.features, mode="mean"))
+        return dense(self.attributes(past, nodes, times, hidden)).relu_()

@@ -104,7 +104,7 @@ class AttentiveMemory(Memory):
         ages = past.age(events, past.time(box.newest[rows] - 1)[:, None])
         slots = rows[:, None] * self.slots + torch.arange(self.slots, device=past.device)
         edges = past.edge_parts(events, box.sender[rows])
-        mail = Items(
+        mail = Items.of(
             [Rows(box.mail.flatten(0, 1), slots), *edges, self.age_code(ages)], events >= 0
         )
         return self.norm(kept + self.merge(self.attention(kept, mail)).relu())

@@ -80,7 +80,9 @@ class Neighborhood(nn.Module):
         parts = [around, *past.edge_parts(events, nodes[:, None])]
         if self.age_code:
             parts.append(self.age_code(past.age(events, times[:, None])))
-        return self.layers[len(hops) - 1].get_submodule("attention")(own, Items(parts, events >= 0))
+        return self.layers[len(hops) - 1].get_submodule("attention")(
+            own, Items.of(parts, events >= 0)
+        )
 
     def _embed_neighbors(
         self, past: Past, describe: Describer, times: Tensor, hops: Sequence[Hop]
@@ -103,7 +105,6 @@ class _Layer(nn.Module):
         self.attention = Attention(inputs, item, options.width, options.heads, options.dropout)
         self.merge = nn.Sequential(
             nn.Linear(inputs + self.attention.width, options.width),
-            nn.ReLU(inplace=True),
             nn.LayerNorm(options.width),
         )
 

@@ -142,4 +142,6 @@ class DySAT(_Forgetting):
         windows = dense(present_only(active, partial(self.attend, past), *copies, hops))
         windows = windows.view(-1, _WINDOWS, self.width) + self.positions
         latest = self.attributes(past, nodes, times, windows[:, 0])
-        return latest + self.merge(self.across(latest, Items([windows], active.view(-1, _WINDOWS))))
+        return latest + self.merge(
+            self.across(latest, Items.of([windows], active.view(-1, _WINDOWS)))
+        )
