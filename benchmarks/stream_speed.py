@@ -8,7 +8,6 @@ import argparse
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 

@@ -15,7 +15,7 @@ from linkcast.models.stream.examples import Batch, Examples
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.reader import Reader
-from linkcast.nn.sparing import dense, once_each
+from linkcast.models.stream.scoring import score
 from linkcast.nn.trees import map_leaves, to_device
 from linkcast.training import DIVERGED, Loss, captured, world
 
@@ -60,14 +60,11 @@ class StreamLearner:
 
     def loss(self, batch: Batch) -> Loss:
         network, (pieces, events, candidates) = self.reader.network, batch.weight.shape
-        embedded = self._embed(batch).unflatten(0, (pieces, -1))
-        asked = events * (1 + candidates)
-        z, kl = self._infer(batch, embedded[:, asked:])
-        src, dst = network.decoder.project(embedded[:, :asked]).tensor_split([events], 1)
-        evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
-        logits = network.decoder(
-            src, dst.unflatten(1, (events, -1)), z[:, :, None], evidence, lambda x: x.unsqueeze(-2)
-        )
+        sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
+        embedded = network.embed(self.reader.past, sites).unflatten(0, (pieces, -1))
+        asked, context = embedded.tensor_split([events * (1 + candidates)], 1)
+        z, kl = self._infer(batch, context)
+        logits = self._decode(batch, asked, z)
         present = batch.weight[..., 0]
         nll = (self._nll(logits, batch.weight).mean(0) * present).sum()
         # The ELBO has one KL term a block, and each of its events bears a share.
@@ -78,7 +75,7 @@ class StreamLearner:
         """The MRR among 50 candidates, or its estimate among all nodes if they are weighted."""
         self.reader.forget()
         queries, drawn = self._validation
-        scores = self.reader.score(queries).mean(0).reshape(drawn.dst.shape)
+        scores = score(self.reader, queries).mean(0).reshape(drawn.dst.shape)
         if not np.isfinite(scores).all():
             raise LinkcastError(DIVERGED)
         ahead = (1 + np.sign(scores[:, 1:] - scores[:, :1])) / 2
@@ -98,10 +95,16 @@ class StreamLearner:
             self.states[:-1] = self.reader.states_through(self.history, self.last_block)
             self.network.train()
 
-    def _embed(self, batch: Batch) -> Tensor:
-        sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
-        embed = partial(self.reader.network.embed, self.reader.past)
-        return dense(once_each(sites.nodes, embed, sites)) if self.options.stale else embed(sites)
+    def _decode(self, batch: Batch, asked: Tensor, z: Tensor) -> Tensor:
+        """`[samples, pieces, events, candidates]`"""
+        decoder, events = self.reader.network.decoder, batch.weight.shape[1]
+        src, dst = decoder.ends(asked, decoder.condition(z).unsqueeze(2)).tensor_split([events], 2)
+        hidden = decoder.destination(dst).unflatten(2, (events, -1)) + decoder.source(
+            src
+        ).unsqueeze(3)
+        return decoder(
+            hidden, None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
+        )
 
     def _infer(self, batch: Batch, context: Tensor) -> tuple[Tensor, Tensor]:
         process, before = self.reader.network.process, self.states[batch.block]

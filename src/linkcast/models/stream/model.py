@@ -18,6 +18,7 @@ from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options, choose_options
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
+from linkcast.models.stream.scoring import represent, score
 from linkcast.training import Epoch, Schedule, seeded, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
@@ -63,11 +64,11 @@ class StreamModel(Model):
             self._settle(history, len(history))
 
     def score(self, queries: Queries) -> Floats:
-        return self.reader.score(queries)
+        return score(self.reader, queries)
 
     def embed(self, history: History, nodes: Ints, time: int) -> tuple[Floats, Floats]:
         """The embeddings of Eq. 18, over the fixed draws of `z`."""
-        draws = self.reader.represent(history, nodes, time).relu_().cpu().numpy()
+        draws = represent(self.reader, history, nodes, time)
         return draws.mean(0), draws.std(0)
 
     def to_state(self) -> State:

@@ -1,6 +1,5 @@
 """A stream model's weights: an encoder, a latent process and the decoder."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -13,6 +12,7 @@ from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
 from linkcast.nn.layers import StandardizedLinear
+from linkcast.nn.sparing import dense, once_each
 from linkcast.nn.trees import map_leaves
 
 _DISTANCE_GAIN = 3
@@ -29,7 +29,7 @@ class Sites(NamedTuple):
 class Decoder(nn.Module):
     """Eq. 18 and 19. Pair evidence, if it is on, enters the hidden layer of Eq. 19.
 
-    A layer on `h‖z` is `W·h + V·z`, so `project` runs once a node, however many pairs and draws.
+    A layer on `a‖b` is `W·a + V·b`. So the callers apply each half once a node, not once a pair.
     """
 
     def __init__(self, width: int, options: Options, evidence: bool) -> None:
@@ -58,18 +58,15 @@ class Decoder(nn.Module):
         self.logit.weight.abs_().neg_()
         self.logit.bias.fill_(_DISTANCE_GAIN)
 
-    def forward(
-        self, src: Tensor, dst: Tensor, z: Tensor, evidence: Tensor | None,
-        per_pair: Callable[[Tensor], Tensor],
-    ) -> Tensor:  # fmt: skip
-        """Logits `[draws, *pairs]`, from projected `src[*queries, _]` and `dst[*pairs, _]`.
+    def ends(self, embeddings: Tensor, shift: Tensor) -> Tensor:
+        """Eq. 18. `shift` is `condition(z)`, and brings the leading axis of draws."""
+        return (self.project(embeddings) + shift).relu_()
 
-        `z` is `[draws, *queries, _]`, and `per_pair` spreads such a tensor over the pairs.
-        `evidence` has a row a pair.
+    def forward(self, hidden: Tensor, evidence: Tensor | None) -> Tensor:
+        """Logits `[draws, *pairs]`, from the sum of `source` and `destination` of the two ends.
+
+        That sum is overwritten. `evidence` has a row a pair.
         """
-        shift = self.condition(z)
-        hidden = self.destination((dst + per_pair(shift)).relu_())
-        hidden += per_pair(self.source((src + shift).relu_()))
         if self.evidence and self.weigh:
             hidden += self.weigh(self.evidence(evidence).relu_()).view(hidden.shape[1:])
         return self.logit(hidden.relu_()).squeeze(-1)
@@ -80,7 +77,7 @@ class Network(nn.Module):
         self, encoder: Encoder, process: type[Process], options: Options, evidence: bool
     ) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.stale = encoder, options.stale
         self.process = process(encoder.width, options)
         self.decoder = Decoder(encoder.width, options, evidence)
 
@@ -91,5 +88,9 @@ class Network(nn.Module):
         return Sites(nodes, times, shaped)
 
     def embed(self, past: Past, sites: Sites) -> Tensor:
-        """`[sites, width]`, for tensors with one leading axis."""
-        return self.encoder(past, sites.nodes, sites.times, *sites.gathered)
+        """`[sites, width]`, for tensors with one leading axis. If stale, they share a block."""
+
+        def encode(sites: Sites) -> Tensor:
+            return self.encoder(past, sites.nodes, sites.times, *sites.gathered)
+
+        return dense(once_each(sites.nodes, encode, sites)) if self.stale else encode(sites)

@@ -27,6 +27,8 @@ class Process(nn.Module):
     """`plain`: `z` is a learned constant, so that every model has the same decoder."""
 
     reads_context = False
+    flows = False
+    """Whether `z` changes between one block's end and the next."""
     draws = 1
 
     def __init__(self, width: int, options: Options) -> None:
@@ -126,6 +128,8 @@ class SNP(NP):
 
 class GSNOP(SNP):
     """An ODE carries the GRU's state on to the query's time (Eq. 11 and 30)."""
+
+    flows = True
 
     def build(self, width: int, options: Options) -> None:
         super().build(width, options)

@@ -1,14 +1,11 @@
-"""A network reading a history, block by block, and scoring from what it has read."""
-
-from itertools import pairwise
+"""A network reading a history, block by block, into latent states and memories."""
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 
-from linkcast.arrays import Floats, Ints, State
-from linkcast.history import History, Queries
+from linkcast.arrays import Ints, State
+from linkcast.history import History
 from linkcast.metrics import hashed_integers
 from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
@@ -17,10 +14,6 @@ from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past, holds
 from linkcast.models.stream.processes import Context
 from linkcast.nn.trees import to_device
-
-_PAIR_CELLS = 1 << 19
-"""The decoder's hidden units at once on a CPU: about what its cache holds."""
-_GPU_FACTOR = 16
 
 
 class Reader:
@@ -38,7 +31,6 @@ class Reader:
         """Row j is the latent state `r` after j blocks."""
         self._fingerprints: list[int] = []
         self._delivered = 0
-        self._at_once = 1 if device.type == "cpu" else _GPU_FACTOR
 
     def forget(self) -> None:
         """For when the weights have changed."""
@@ -66,28 +58,6 @@ class Reader:
         if len(self._fingerprints) < block:
             self.read(history, block)
         return self.states[: block + 1]
-
-    @torch.no_grad()
-    def score(self, queries: Queries) -> Floats:
-        """`[draws, pairs]`"""
-        evidence = torch.from_numpy(queries.evidence) if self.network.decoder.evidence else None
-        blocks = self.basis.blocks_before(queries.history, queries.time)
-        starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-        scores = [torch.zeros(self.network.process.draws, 0, device=self.device)]
-        for start, stop in pairwise([*starts, len(queries)]):
-            pairs = slice(queries.offsets[start], queries.offsets[stop])
-            part = None if evidence is None else evidence[pairs].to(self.device)
-            scores += self._score_block(queries[start:stop], blocks[start], part)
-        return torch.cat(scores, 1).cpu().numpy()
-
-    @torch.no_grad()
-    def represent(self, history: History, nodes: Ints, time: int) -> Tensor:
-        """`[draws, nodes, width]`: the embeddings given `z`, before the ReLU of Eq. 18."""
-        times, decoder = np.array([time]), self.network.decoder
-        block = self.basis.blocks_before(history, times)[0]
-        self.read(history, block)
-        own = self._project(history, nodes, self.as_seen(history, block, times).repeat(len(nodes)))
-        return own + decoder.condition(self._draw(history, block, times))
 
     def as_seen(self, history: History, blocks: Ints, times: Ints) -> Ints:
         """The times at which nodes are embedded for queries at `times`, which see `blocks`."""
@@ -141,49 +111,3 @@ class Reader:
             mail = np.array(events.start), memory.recipients(history, events)
             memory.write(self.past, *to_device(mail, self.device))
             self._delivered = block + 1
-
-    def _score_block(self, queries: Queries, block: Ints, evidence: Tensor | None) -> list[Tensor]:
-        self.read(queries.history, int(block))
-        ends, src, dst = self._embed_once_each(queries, block)
-        times, moment = np.unique(queries.time, return_inverse=True)
-        z = self._draw(queries.history, block, times)
-        moment, owner = to_device((moment, queries.query_of_pair), self.device)
-        decoder, scores = self.network.decoder, []
-        step = self._at_once * max(_PAIR_CELLS // (len(z) * decoder.logit.in_features), 1)
-        for start in range(0, len(dst), step):
-            pairs = slice(start, start + step)
-            first, last = queries.query_of_pair[pairs][[0, -1]]
-            asked, spread = slice(first, last + 1), owner[pairs] - int(first)
-            scores.append(
-                decoder(
-                    ends[src[asked]],
-                    ends.index_select(0, dst[pairs]),
-                    z[:, moment[asked]],
-                    None if evidence is None else evidence[pairs],
-                    lambda values, spread=spread: values.index_select(1, spread),
-                )
-            )
-        return scores
-
-    def _embed_once_each(self, queries: Queries, block: Ints) -> tuple[Tensor, Tensor, Tensor]:
-        """Each distinct (node, time), projected, and the rows of the sources and destinations."""
-        history, stride = queries.history, queries.history.node_count + 1
-        times, moment = np.unique(self.as_seen(history, block, queries.time), return_inverse=True)
-        nodes = np.append(queries.src, queries.dst)
-        keys = np.append(moment, moment[queries.query_of_pair]) * stride + nodes + 1
-        rows, keys = pd.factorize(keys)
-        ends = self._project(history, (keys % stride - 1).astype(np.int32), times[keys // stride])
-        return ends, *to_device((rows[: len(queries)], rows[len(queries) :]), self.device)
-
-    def _project(self, history: History, nodes: Ints, times: Ints) -> Tensor:
-        network, step = self.network, self.network.encoder.chunk * self._at_once
-        ends = torch.empty(len(nodes), network.encoder.width, device=self.device)
-        for start in range(0, len(nodes), step):
-            rows = slice(start, start + step)
-            sites = to_device(network.locate(history, nodes[rows], times[rows]), self.device)
-            ends[rows] = network.decoder.project(network.embed(self.past, sites))
-        return ends
-
-    def _draw(self, history: History, block: Ints, times: Ints) -> Tensor:
-        elapsed = torch.from_numpy(self.basis.elapsed(history, block, times)).to(self.device)
-        return self.network.process.predict(self.states[int(block)], elapsed)

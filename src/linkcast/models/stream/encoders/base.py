@@ -41,7 +41,7 @@ class Encoder(nn.Module):
     """Whether `forward` never waits for the host, so that a CUDA graph can replay it."""
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Options that suit it better than the general defaults."""
-    chunk: int = 1024
+    chunk: int = 2048
     """How many nodes to embed at once on a CPU, for the work to stay in its cache."""
 
     def __init__(self, width: int) -> None:

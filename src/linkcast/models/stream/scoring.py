@@ -1,0 +1,87 @@
+"""Answering queries from what a reader has read (Eq. 30 and 31, then the decoder)."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from linkcast.arrays import Floats, Ints
+from linkcast.history import History, Queries
+from linkcast.models.stream.reader import Reader
+from linkcast.nn.trees import to_device
+
+_PAIR_CELLS = 1 << 19
+"""The decoder's hidden units at once on a CPU: about what its cache holds."""
+_GPU_FACTOR = 16
+
+
+@torch.no_grad()
+def score(reader: Reader, queries: Queries) -> Floats:
+    """`[draws, pairs]`"""
+    history, network = queries.history, reader.network
+    evidence = torch.from_numpy(queries.evidence) if network.decoder.evidence else None
+    blocks = reader.basis.blocks_before(history, queries.time)
+    scores = [torch.zeros(network.process.draws, 0, device=reader.device)]
+    for start, stop in pairwise([*np.flatnonzero(np.diff(blocks, prepend=-1)), len(queries)]):
+        pairs = slice(queries.offsets[start], queries.offsets[stop])
+        part = None if evidence is None else evidence[pairs].to(reader.device)
+        view = _BlockView(reader, history, blocks[start], queries.time[start:stop])
+        scores += view.score(queries[start:stop], part)
+    return torch.cat(scores, 1).cpu().numpy()
+
+
+@torch.no_grad()
+def represent(reader: Reader, history: History, nodes: Ints, time: int) -> Floats:
+    """`[draws, nodes, width]`: the embeddings of Eq. 18."""
+    times = np.array([time])
+    view = _BlockView(reader, history, reader.basis.blocks_before(history, times)[0], times)
+    ends, rows = view.each_once(lambda ends: ends, nodes, np.zeros(len(nodes), int))
+    return ends[:, rows].cpu().numpy()
+
+
+class _BlockView:
+    """The network as it is for queries at `times`, which all see the same blocks."""
+
+    def __init__(self, reader: Reader, history: History, block: Ints, times: Ints) -> None:
+        reader.read(history, int(block))
+        self.reader, self.history, self.network = reader, history, reader.network
+        self._at_once = 1 if reader.device.type == "cpu" else _GPU_FACTOR
+        # A moment is a time that the network tells from others.
+        telling = times if self.network.process.flows else reader.as_seen(history, block, times)
+        moments, self._moment = np.unique(telling, return_inverse=True)
+        self._seen = reader.as_seen(history, block, moments)
+        elapsed = torch.from_numpy(reader.basis.elapsed(history, block, moments))
+        z = self.network.process.predict(reader.states[int(block)], elapsed.to(reader.device))
+        self._shift = self.network.decoder.condition(z)
+
+    def score(self, queries: Queries, evidence: Tensor | None) -> Iterator[Tensor]:
+        decoder, owner = self.network.decoder, queries.query_of_pair
+        sources, src = self.each_once(decoder.source, queries.src, self._moment)
+        destinations, dst = self.each_once(decoder.destination, queries.dst, self._moment[owner])
+        src = src[torch.from_numpy(owner).to(src.device)]
+        step = self._at_once * max(_PAIR_CELLS // sources[:, 0].numel(), 1)
+        for start in range(0, len(dst), step):
+            pairs = slice(start, start + step)
+            hidden = destinations.index_select(1, dst[pairs])
+            hidden += sources.index_select(1, src[pairs])
+            yield decoder(hidden, None if evidence is None else evidence[pairs])
+
+    def each_once(
+        self, layer: Callable[[Tensor], Tensor], nodes: Ints, moments: Ints
+    ) -> tuple[Tensor, Tensor]:
+        """`layer` of each distinct (node, moment), `[draws, _, width]`, and each node's row."""
+        stride, step = self.history.node_count + 1, self.network.encoder.chunk * self._at_once
+        rows, keys = pd.factorize(moments * stride + nodes + 1)
+        # With no nodes at all, a cold one still gives the result its shape.
+        chunks = np.split(keys if len(keys) else np.zeros(1, int), range(step, len(keys), step))
+        parts = [layer(self._ends(chunk % stride - 1, chunk // stride)) for chunk in chunks]
+        return torch.cat(parts, 1), torch.from_numpy(rows).to(self.reader.device)
+
+    def _ends(self, nodes: Ints, moments: Ints) -> Tensor:
+        sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
+        sites, moment = to_device((sites, moments), self.reader.device)
+        embeddings = self.network.embed(self.reader.past, sites)
+        return self.network.decoder.ends(embeddings, self._shift.index_select(1, moment))
