@@ -1,4 +1,4 @@
-"""Fits a snapshot model on a large generated graph and forecasts for every node: time and memory."""
+"""Time and memory of fitting a snapshot model on a large graph, and forecasting every node."""
 
 import argparse
 import resource
@@ -43,9 +43,8 @@ def main() -> None:
 
     coming = community_links(arguments.nodes, 5000, rng)
     strangers = coming.assign(dst=rng.permutation(coming["dst"]))
-    print(
-        f"next snapshot's AUC: {roc_auc(*map(model.raw_scores, (coming, strangers))):.3f} (at best 0.95)"
-    )
+    auc = roc_auc(model.raw_scores(coming), model.raw_scores(strangers))
+    print(f"next snapshot's AUC: {auc:.3f}, where 0.95 is the most possible")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
 
 

@@ -1,6 +1,7 @@
 """SGRNN's training step beside the obvious version's, on every snapshot of Facebook and Cora.
 
-Both have the paper's sizes, and both sum the likelihood over all pairs.
+Both have the paper's sizes. The obvious one sums its likelihood over all pairs. linkcast is timed
+as it runs by default, which samples the non-links of graphs this large, and with the whole sum.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.lessons import Lesson
+from linkcast.models.snapshot.likelihood import EXACT_PAIRS
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
@@ -28,12 +30,12 @@ WARM_UP = 5
 OPTIONS = Options.of({"preset": "paper"}, "sgrnn")
 
 
-def time_linkcast(series: Series, device: torch.device, steps: int) -> float:
+def time_linkcast(series: Series, device: torch.device, steps: int, exact_pairs: int) -> float:
     history = series.history
     features = Features.of(history.nodes, history.node_count, int(history.time[-1]))
     network = NETWORKS["sgrnn"](Blueprint(OPTIONS, features, two_sided=False, detects=True))
     lesson = Lesson.of_everything(series, detects=True)
-    learner = NetworkLearner(network.to(device), lesson, device, exact_pairs=series.rows**2)
+    learner = NetworkLearner(network.to(device), lesson, device, exact_pairs)
     epochs = WARM_UP + steps
     log = learner.train(Schedule(epochs, OPTIONS.learning_rate, epochs, validate_every=epochs), "")
     return statistics.median(epoch["train_seconds"] for epoch in log[WARM_UP:])
@@ -84,12 +86,11 @@ def main() -> None:
     for name in ("facebook", "cora"):
         events = read_dataset(name, locate(name, arguments.data))
         series = Series.whole(History(events), Grid(int(events.time[-1]), choose_horizon(events)))
-        obvious, ours = (
-            run(series, device, arguments.steps) for run in (time_obvious, time_linkcast)
-        )
-        print(
-            f"{name}: obvious {1e3 * obvious:.1f}, linkcast {1e3 * ours:.1f}, {obvious / ours:.1f}×"
-        )
+        obvious = time_obvious(series, device, arguments.steps)
+        print(f"{name}, obvious: {1e3 * obvious:.1f}")
+        for label, exact_pairs in (("default", EXACT_PAIRS), ("all pairs", series.rows**2)):
+            ours = time_linkcast(series, device, arguments.steps, exact_pairs)
+            print(f"{name}, linkcast, {label}: {1e3 * ours:.1f} ({obvious / ours:.1f}×)")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,8 @@ import pytest
 import torch
 from torch.nn.functional import softplus
 
-from linkcast.models.snapshot.likelihood import Likelihood, all_pairs
+from linkcast.models.snapshot.likelihood import Likelihood
+from linkcast.models.snapshot.pair_sums import ExactSum
 from tests.models.snapshot import logs
 
 
@@ -50,10 +51,13 @@ def test_the_sampled_likelihood_and_its_gradient_are_unbiased(series, latents):
         assert ((draws.mean(0) - truth).abs() <= 5 * error).all()
 
 
-def test_strips_add_up_to_the_whole():
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_strips_add_up_to_the_whole(symmetric):
     torch.manual_seed(0)
-    left, right = (torch.randn(rows, 2, requires_grad=True) for rows in (700, 900))
-    ours, dense = all_pairs(left, right), softplus(left @ right.T).sum()
+    z = torch.randn(300, 2, requires_grad=True)
+    right = z if symmetric else z.cos()
+    exact = ExactSum([(np.arange(300), np.arange(300))], 300, symmetric, logs.CPU)
+    ours, dense = exact(z[None], right[None])[0], softplus(z @ right.T).sum()
     torch.testing.assert_close(ours, dense, rtol=1e-4, atol=0)
-    gradients = (torch.autograd.grad(total, [left, right]) for total in (ours, dense))
+    gradients = (torch.autograd.grad(total, z, retain_graph=True) for total in (ours, dense))
     torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-3)

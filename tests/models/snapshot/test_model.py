@@ -82,8 +82,8 @@ def test_a_long_silence_is_skipped():
 
 
 def test_too_many_snapshots_are_refused_with_a_horizon_that_would_do():
-    with pytest.raises(lc.LinkcastError, match=r"at most 1,000.*such as 12h"):
-        lc.Forecaster("sgrnn", horizon="1min").fit(habit_log())
+    with pytest.raises(lc.LinkcastError, match=r"at most 1,000.*such as 3d"):
+        lc.Forecaster("sgrnn", horizon="1h").fit(habit_log(days=300))
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_in_training_the_posterior_reads_later_snapshots():
     assert not torch.allclose(*latents)
 
 
-@pytest.mark.parametrize("name", ["sgrnn", "si-sgrnn"])
+@pytest.mark.parametrize("name", ["sgrnn", "auto"])
 def test_a_sequence_of_period_two_is_learned(name):
     def together(i, j, t):
         return i % 4 == j % 4 if t % 2 else i // 4 == j // 4

@@ -1,5 +1,7 @@
 """The part of the decoder that reads pair evidence, and how it is trained."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,13 +12,16 @@ from linkcast.history import PAIR_EVIDENCE
 from linkcast.models.snapshot.beliefs import DRAWS
 from linkcast.models.snapshot.evidence import NON_LINKS_PER_LINK, Described
 from linkcast.models.snapshot.learner import auc
-from linkcast.training import Loss, Schedule
+from linkcast.training import Loss, Schedule, train
 
-SCHEDULE = Schedule(epochs=8, learning_rate=0.003, patience=8, rate_decay=0.8, validate_every=8)
-"""Short, and not stopped early: one snapshot's AUC is noisier than the gap between epochs."""
+GENTLE = Schedule(epochs=8, learning_rate=0.003, patience=8, rate_decay=0.8, validate_every=8)
+"""Stays near the rule. It isn't stopped early: one snapshot's AUC is too noisy to choose by."""
+
+THOROUGH = Schedule(epochs=12, learning_rate=0.03, patience=12, rate_decay=0.8, validate_every=12)
+"""For logs in which the rule is wrong, such as periodic ones."""
 
 _WIDTH = 16
-_BATCH = 512
+_BATCH, _FEWEST_BATCHES = 512, 8
 _RULE_SLOPE, _RULE_INTERCEPT = 0.5, -4.3
 _FORGETTING = 0.7
 _FURTHEST = 6.0
@@ -54,7 +59,7 @@ class EvidenceDecoder(nn.Module):
         return torch.cat([self(part) for part in parts]).T.cpu().numpy()
 
 
-class EvidenceLearner:
+class _Learner:
     """Later snapshots weigh more: their histories are the most like the one to be asked about."""
 
     metric = "auc"
@@ -76,7 +81,8 @@ class EvidenceLearner:
         decoder.standardize_by(self._rows)
 
     def batches(self, epoch: int) -> tuple[Tensor, ...]:
-        return torch.randperm(len(self._rows), device=self._rows.device).split(_BATCH)
+        order = torch.randperm(len(self._rows), device=self._rows.device)
+        return order.split(min(_BATCH, len(order) // _FEWEST_BATCHES + 1))
 
     def loss(self, batch: Tensor) -> Loss:
         logits = self.network(self._rows[batch])
@@ -86,3 +92,17 @@ class EvidenceLearner:
 
     def validate(self) -> float:
         return auc(self.network.logits(self._validation.rows).mean(0), self._validation.examples)
+
+
+class Taught(NamedTuple):
+    decoder: EvidenceDecoder
+    schedule: Schedule
+    auc: float
+
+
+def teach(
+    parts: list[Described], validation: Described, schedule: Schedule, device: torch.device
+) -> Taught:
+    decoder = EvidenceDecoder().to(device)
+    log = train(_Learner(decoder, parts, validation), schedule, "Weighing evidence")
+    return Taught(decoder, schedule, log[-1]["auc"])

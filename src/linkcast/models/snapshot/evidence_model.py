@@ -7,15 +7,16 @@ import numpy as np
 from linkcast.arrays import Floats, State
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Plan, Setup
-from linkcast.models.snapshot.decoder import SCHEDULE, EvidenceDecoder, EvidenceLearner
+from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, teach
 from linkcast.models.snapshot.evidence import Described, describe, describe_at, training_examples
 from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.model import SnapshotModel, load_weights, weights_of
 from linkcast.models.snapshot.networks import Blueprint, Network
-from linkcast.training import Epoch, Schedule, train
+from linkcast.training import Epoch, Schedule
 
 _FULL_LATENT_WEIGHT = 0.4
 _FEWEST_LINKS = 30
+_CLEAR_GAIN = 0.02
 _SHORT_HISTORY = 3
 _EPOCHS = 80
 
@@ -23,13 +24,14 @@ _EPOCHS = 80
 class EvidenceModel(SnapshotModel):
     """Scores are `g(evidence) + w · z_src · z_dst`, where w grows with the latent's validation AUC.
 
-    The two terms are trained apart. Together, per-node weights would memorise the training links
-    and leave nothing for the evidence to learn.
+    The two terms are trained apart. Per-node weights memorise the training links, so beside them
+    the evidence would have little left to explain.
     """
 
     def __init__(self, label: str, build: Callable[[Blueprint], Network], setup: Setup) -> None:
         super().__init__(f"{label}+evidence", build, setup)
-        self.latent_weight, self._has_examples = 0.0, False
+        self.latent_weight = 0.0
+        self._decoder_schedule: Schedule | None = None
         self._epochs = setup.epochs or _EPOCHS
 
     def score(self, queries: Queries) -> Floats:
@@ -40,9 +42,9 @@ class EvidenceModel(SnapshotModel):
             query = queries.query_of_pair
             rows = describe_at(queries.history, queries.src[query], time[query], queries.dst)
         scores = self.decoder.logits(rows)
-        return (
-            scores + self.latent_weight * super().score(queries) if self.latent_weight else scores
-        )
+        if self.latent_weight:
+            scores += self.latent_weight * super().score(queries)
+        return scores
 
     def to_state(self) -> State:
         own = {"decoder": weights_of(self.decoder), "latent_weight": self.latent_weight}
@@ -56,32 +58,34 @@ class EvidenceModel(SnapshotModel):
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
         log = super()._learn(lesson, schedule)
-        self._has_examples = self._teach(lesson)
-        skill = max(2 * self._best.auc - 1, 0) if self._has_examples else 0
-        self.latent_weight = _FULL_LATENT_WEIGHT * skill
+        self.decoder = EvidenceDecoder().to(self._setup.device)
+        parts, validation = self._examples(lesson)
+        if sum(part.examples.linked.sum() for part in parts) >= _FEWEST_LINKS:
+            gentle, thorough = (
+                teach(parts, validation, s, self._setup.device) for s in (GENTLE, THOROUGH)
+            )
+            chosen = thorough if thorough.auc > gentle.auc + _CLEAR_GAIN else gentle
+            self.decoder, self._decoder_schedule = chosen.decoder, chosen.schedule
+            self.latent_weight = _FULL_LATENT_WEIGHT * max(2 * self._best.auc - 1, 0)
         self.notes = self._remarks(len(lesson.series))
         return log
 
     def _revise(self, lesson: Lesson) -> None:
         """If the rule alone was calibrated, it stays: a decoder would move the scores' scale."""
         super()._revise(lesson)
-        if self._has_examples:
-            self._teach(lesson)
+        if self._decoder_schedule:
+            self.decoder = teach(
+                *self._examples(lesson), self._decoder_schedule, self._setup.device
+            ).decoder
 
-    def _teach(self, lesson: Lesson) -> bool:
-        """Trains a fresh decoder, and says whether there was enough to train it on."""
-        self.decoder = EvidenceDecoder().to(self._setup.device)
+    def _examples(self, lesson: Lesson) -> tuple[list[Described], Described]:
         parts = list(training_examples(lesson, np.random.default_rng(self._setup.seed)))
-        if sum(part.examples.linked.sum() for part in parts) < _FEWEST_LINKS:
-            return False
-        validation = Described.of(lesson.validation, lesson.series, lesson.detects)
-        train(EvidenceLearner(self.decoder, parts, validation), SCHEDULE, "Weighing evidence")
-        return True
+        return parts, Described.of(lesson.validation, lesson.series, lesson.detects)
 
     def _remarks(self, snapshots: int) -> tuple[str, ...]:
         history = f"The history has {snapshots} snapshot{'s' * (snapshots > 1)}"
-        if not self._has_examples:
+        if not self._decoder_schedule:
             return (f"{history}, too little to train on, so pairs are scored by their Katz index.",)
         if snapshots <= _SHORT_HISTORY and not self._detects:
-            return (f"{history}, so scores are the Katz index with a small learned correction.",)
+            return (f"{history}, so scores are the Katz index with a learned correction.",)
         return ()

@@ -45,17 +45,12 @@ class NetworkLearner:
 
     def loss(self, batch: tuple[()] | int) -> Loss:
         """The negative of Eq. 10."""
-        network, blueprint, at = self.network, self.network.blueprint, batch or 0
-        reading = network(
-            self._windows[at].thinned(blueprint.options.link_dropout), self._memories[at]
-        )
+        network, at = self.network, batch or 0
+        window = self._windows[at].thinned(network.blueprint.options.link_dropout)
+        reading, likelihood = network(window, self._memories[at]), self._likelihoods[at]
         self._memories[at + 1] = tuple(part.detach() for part in reading.memory)
-        likelihood, kl_weight = (
-            self._likelihoods[at],
-            blueprint.options.kl_weight / blueprint.latent,
-        )
-        nll = likelihood(*network.sides(reading.latents))
-        return Loss(nll, kl_weight * reading.kl, likelihood.links)
+        kl = reading.kl * (network.kl_weight / network.blueprint.latent)
+        return Loss(likelihood(*network.sides(reading.latents)), kl, likelihood.links)
 
     def validate(self) -> float:
         return auc(self.validation_logits(), self._lesson.validation)

@@ -1,22 +1,16 @@
 """The inner-product decoder's likelihood (Eq. 5), without ever holding nodes × nodes logits."""
 
-import math
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, pad, softplus
+from torch.nn.functional import softplus
 
+from linkcast.models.snapshot.pair_sums import ExactSum, SampledSum
 from linkcast.models.snapshot.series import Series
 from linkcast.nn.graph_sparse import SparseMatrix
 
-EXACT_PAIRS = 2000**2
+EXACT_PAIRS = 400**2
 """A snapshot with more pairs than this has its non-links sampled."""
-
-_BLOCK = 64
-_CELLS_IN_CACHE = 1 << 18
-_SMALLEST = 1e-37
 
 
 class Likelihood:
@@ -38,8 +32,11 @@ class Likelihood:
         other_weight = 0.5 / len(steps) / np.maximum(pairs - links, 1)
 
         self.links = len(series.links.during(steps))
-        self._exact = pairs <= exact_pairs
-        self._ends = [[SparseMatrix.selecting(end, rows, device) for end in both] for both in ends]
+        self._sum_over_pairs = (
+            ExactSum(ends, rows, series.history.symmetric, device)
+            if pairs.max() <= exact_pairs
+            else SampledSum(ends, rows, device)
+        )
         self._arc_ends = [
             SparseMatrix.selecting(arcs.step * rows + end, len(steps) * rows, device)
             for end in (arcs.src, arcs.dst)
@@ -57,50 +54,4 @@ class Likelihood:
         )
         # Every pair is first counted as a non-link; then the links' terms are exchanged.
         exchange = self._arc_as_link @ softplus(-logits) - self._arc_as_other @ softplus(logits)
-        as_others = [
-            (all_pairs if exact else sampled_pairs)(sources @ left, destinations @ right)
-            for exact, (sources, destinations), left, right in zip(
-                self._exact, self._ends, source, destination, strict=True
-            )
-        ]
-        return self._other_weight @ torch.stack(as_others) + exchange
-
-
-def all_pairs(left: Tensor, right: Tensor) -> Tensor:
-    """`Σ softplus(left_i · right_j)` over every i and j."""
-    return _SoftplusSum.apply(left[None], right[None])
-
-
-def sampled_pairs(left: Tensor, right: Tensor) -> Tensor:
-    """An unbiased estimate of `all_pairs`: each block of rows meets its own draw of columns."""
-    padding = -len(left) % _BLOCK
-    blocks = pad(left, (0, 0, 0, padding)).unflatten(0, (-1, _BLOCK))
-    columns = torch.randint(len(right), blocks.shape[:2], device=right.device)
-    total = _SoftplusSum.apply(blocks, embedding(columns, right))
-    return (total - padding * _BLOCK * math.log(2)) * (len(right) / _BLOCK)
-
-
-class _SoftplusSum(torch.autograd.Function):
-    """Takes `[blocks, n, latent]` and `[blocks, m, latent]`.
-
-    The sum is a scalar, so its gradients are found along with it, a strip of logits at a time,
-    and no logit is kept for the backward pass.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
-        strip = max(_CELLS_IN_CACHE // max(right.shape[1], 1), _BLOCK)
-        total, to_left, to_right = left.new_zeros(()), [], torch.zeros_like(right)
-        for rows in left.split(strip if left.is_cpu else 64 * strip, 1):
-            unlinked = torch.bmm(-rows, right.mT).sigmoid_()
-            linked = 1 - unlinked
-            total -= unlinked.clamp_min_(_SMALLEST).log_().sum()
-            to_left.append(linked @ right)
-            to_right.baddbmm_(linked.mT, rows)
-        ctx.save_for_backward(torch.cat(to_left, 1), to_right)
-        return total
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        to_left, to_right = ctx.saved_tensors
-        return gradient * to_left, gradient * to_right
+        return self._other_weight @ self._sum_over_pairs(source, destination) + exchange

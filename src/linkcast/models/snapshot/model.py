@@ -98,8 +98,7 @@ class SnapshotModel(Model):
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
 
     def _assemble(self, features: Features, history: History, plan: Plan) -> None:
-        two_sided = history.schema.directed or history.schema.bipartite
-        blueprint = Blueprint(self._options, features, two_sided, self._detects)
+        blueprint = Blueprint(self._options, features, not history.symmetric, self._detects)
         self.network = self._build(blueprint).to(self._setup.device)
         self._grid = Grid(plan.origin, plan.horizon)
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
@@ -123,7 +122,7 @@ class SnapshotModel(Model):
         return log
 
     def _revise(self, lesson: Lesson) -> None:
-        """A short and gentle continuation, so that scores keep the scale they were calibrated on."""
+        """A short, gentle continuation: scores keep the scale that they were calibrated on."""
         epochs = max(round(_REFIT_SHARE * self._best.epoch), 1)
         rate = self._options.learning_rate / 2
         schedule = replace(

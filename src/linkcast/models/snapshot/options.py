@@ -42,8 +42,8 @@ class Options:
     dropout: float = 0.3
     link_dropout: float = 0.5
     """The share of links that each training step must reconstruct without seeing them."""
-    kl_weight: float = 1.0
-    """Multiplies the KL of a node and a latent dimension, averaged over both."""
+    kl_weight: float | None = None
+    """Multiplies the mean KL of a node and a latent dimension. None: the network's."""
     patience: int = 60
     """Epochs without a better validation AUC before training stops."""
 
@@ -57,8 +57,10 @@ class Options:
         for name in ("gamma", "learning_rate"):
             value = getattr(self, name)
             _check(name, value, _is_below(value, math.inf) and value > 0, "a number above 0")
-        for name in ("weight_decay", "kl_weight"):
-            value = getattr(self, name)
+        for name, value in (
+            ("weight_decay", self.weight_decay),
+            ("kl_weight", self.kl_weight or 0),
+        ):
             _check(name, value, _is_below(value, math.inf), "a number from 0")
         for name in ("dropout", "link_dropout"):
             value = getattr(self, name)

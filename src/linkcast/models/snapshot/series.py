@@ -52,7 +52,7 @@ class Series:
         return self.as_arcs(self.links)
 
     def as_arcs(self, links: Pairs) -> Pairs:
-        return links if self.history.schema.directed else links.both_ways(self.rows)
+        return links.both_ways(self.rows) if self.history.symmetric else links
 
     def without(self, links: Pairs) -> Self:
         """As if these links had not happened. This must be the series of the whole history."""

@@ -19,6 +19,8 @@ Memory = tuple[Tensor, ...]
 """What a network carries from one snapshot to the next. Each part is `[rows, width]`."""
 
 _LEAST_STD = 0.01
+_NOISE_STD = 0.1
+"""The weights can scale ε up. At 1 it would drown the first epochs' small activations."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,12 @@ class Pass(NamedTuple):
 class Network(nn.Module, ABC):
     """In evaluation mode nothing is drawn, and nothing flows from a snapshot to an earlier one."""
 
+    kl_weight = 1.0
+
     def __init__(self, blueprint: Blueprint, memory: Sequence[int]) -> None:
         super().__init__()
+        if blueprint.options.kl_weight is not None:
+            self.kl_weight = blueprint.options.kl_weight
         self.blueprint, self._memory_widths = blueprint, memory
         self.layer: type[GraphLayer] = LAYERS[blueprint.options.layer]
 
@@ -133,13 +139,13 @@ class Encoder(nn.Module):
     def forward(self, parts: list[Tensor], graph: SparseMatrix) -> Gaussian:
         if self.noise:
             noise = parts[0].new_zeros(*parts[0].shape[:-1], self.noise)
-            parts = [*parts, noise.normal_() if self.training else noise]
+            parts = [*parts, noise.normal_(std=_NOISE_STD) if self.training else noise]
         return as_gaussian(self.out(elu(self.hidden(torch.cat(parts, -1), graph)), graph))
 
 
 def as_gaussian(outputs: Tensor) -> Gaussian:
     mean, spread = outputs.chunk(2, -1)
-    return Gaussian(mean, softplus(spread) + _LEAST_STD)
+    return Gaussian(mean, softplus(spread.contiguous()) + _LEAST_STD)
 
 
 def stacked(gaussians: Sequence[Gaussian]) -> Gaussian:

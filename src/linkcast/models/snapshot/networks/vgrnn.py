@@ -18,9 +18,14 @@ from linkcast.models.snapshot.windows import Window
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import GraphGRU, glorot
 
+_LIGHT_KL = 0.1
+"""With no bound under it, a heavier KL empties the posterior."""
+
 
 class VGAE(Network):
     """Encodes each snapshot apart. Its forecast is the posterior of the snapshot before."""
+
+    kl_weight = _LIGHT_KL
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint, memory=(blueprint.latent, blueprint.latent))
@@ -52,6 +57,8 @@ class GRNN(Network):
 
 class VGRNN(Network):
     """Each latent is fed back into the recurrent state: the coupling that SGRNN removes."""
+
+    kl_weight = _LIGHT_KL
 
     def __init__(self, blueprint: Blueprint, semi_implicit: bool = False) -> None:
         width = blueprint.options.width
