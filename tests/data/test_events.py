@@ -142,7 +142,7 @@ def test_merged_node_tables_prefer_the_newer():
 def test_the_shop_log_is_believable():
     orders = shop_log()
     assert orders.equals(shop_log()) and not orders.equals(shop_log(seed=1))
-    assert 8_000 < len(orders) < 12_000
+    assert 12_000 < len(orders) < 18_000
     assert 0.5 < orders.duplicated(["customer", "product"]).mean() < 0.85
     by_weekday = orders.date.dt.day_name().value_counts()
     assert by_weekday["Saturday"] > 1.5 * by_weekday["Tuesday"]

@@ -29,10 +29,10 @@ _AISLES = """
 
 
 def shop_log(seed: int = 0, customers: int = 300, days: int = 182) -> pd.DataFrame:
-    """`customer, product, date`: about 10,000 purchases at the default size.
+    """`customer, product, date`: about 15,000 purchases at the default size.
 
     Customers join and drift away, favour a few aisles and a weekday, come back for what they
-    liked, and move on to related products. Products go in and out of season.
+    liked once it has run out, and move on to related products. Fashions come and go.
     """
     rng = np.random.default_rng(seed)
     aisles = [line.strip().split(", ") for line in _AISLES.strip().splitlines()]
@@ -71,16 +71,20 @@ def _baskets(
 ) -> list[np.ndarray]:
     """For each day, `[3, purchases]`: the day, the customer and the product."""
     habits, baskets = np.zeros_like(tastes), []
-    peak_day = rng.uniform(0, 365, len(aisle_of))
+    fashion, lasts = np.zeros(len(aisle_of)), rng.lognormal(np.log(8), 0.8, len(aisle_of))
+    last_bought = np.full(tastes.shape, -np.inf)
     follows_previous = aisle_of == np.roll(aisle_of, 1)
     for day, present in enumerate(visits):
         shoppers = np.flatnonzero(present)
         habit = habits[shoppers]
-        season = np.exp(0.7 * np.cos(2 * np.pi * (day - peak_day) / 365))
+        fashion = 0.98 * fashion + rng.normal(0, 0.16, len(fashion))
         related = np.roll(habit, 1, axis=1) * follows_previous
-        appeal = (0.1 * tastes[shoppers] + 0.002) * season + 0.45 * habit + 0.07 * related
-        bought = rng.random(appeal.shape) < 2.6 * appeal / appeal.sum(axis=1, keepdims=True)
+        run_out = -np.expm1((last_bought[shoppers] - day) / lasts)
+        appeal = (0.1 * tastes[shoppers] + 0.003 + 0.3 * habit + 0.1 * related) * np.exp(fashion)
+        appeal *= run_out
+        bought = rng.random(appeal.shape) < 4 * appeal / appeal.sum(axis=1, keepdims=True)
         habits[shoppers] = 0.9 * habit + bought
         shopper, product = np.nonzero(bought)
+        last_bought[shoppers[shopper], product] = day
         baskets.append(np.stack([np.full(len(product), day), shoppers[shopper], product]))
     return baskets
