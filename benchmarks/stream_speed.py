@@ -119,7 +119,7 @@ def main() -> None:
     print(
         f"{'model':10} {'training/s':>11} {'× PyG':>6} {'evaluation/s':>13} {'× PyG':>6} {'MRR':>6}"
     )
-    for name in arguments.models:
+    for name in sorted(arguments.models, key=lambda name: name != "pyg"):
         try:
             result = run_pyg(task) if name == "pyg" else run_linkcast(task, MODELS[name])
         except Exception:  # One model's failure shouldn't cost the other rows.
@@ -128,7 +128,8 @@ def main() -> None:
         peer = result if name == "pyg" else peer
         print(
             f"{name:10} {result.training:11,.0f} {result.training / peer.training:6.2f} "
-            f"{result.evaluation:13,.0f} {result.evaluation / peer.evaluation:6.2f} {result.mrr:6.3f}",
+            f"{result.evaluation:13,.0f} {result.evaluation / peer.evaluation:6.2f} "
+            f"{result.mrr:6.3f}",
             flush=True,
         )
 

@@ -25,7 +25,7 @@ def leaves(tree: Any) -> list[Tensor]:
     return found
 
 
-def to_device(arrays: Tree, device: torch.device) -> Tree:
+def to_device(arrays: Any, device: torch.device) -> Any:
     """Tensors for NumPy arrays. On the CPU they share memory."""
     return map_leaves(lambda array: torch.as_tensor(array).to(device, non_blocking=True), arrays)
 

@@ -42,13 +42,13 @@ class Basis:
     attribute_scale: Floats
 
     @classmethod
-    def of(cls, history: History, count: int, options: Options, has_memory: bool) -> Self:
+    def of(cls, history: History, count: int, options: Options) -> Self:
         """From the first `count` events."""
         origin, end = int(history.time[0]), int(history.time[count - 1])
         span = max(end - origin, 1)
         window = -(-span * min(_PAPER_BLOCK, max(count // 6, 1)) // count)
         return cls(
-            block=_block_size(count, options, has_memory),
+            block=block_size(count, options),
             origin=origin,
             span=span,
             gap=span / count,
@@ -63,7 +63,7 @@ class Basis:
 
     def block_start(self, history: History, blocks: Ints) -> Ints:
         """The first time at which a query sees all the blocks before each of these."""
-        return np.where(blocks > 0, history.time[blocks * self.block - 1] + 1, self.origin)
+        return history.time[np.maximum(blocks * self.block - 1, 0)] + (blocks > 0)
 
     def elapsed(self, history: History, blocks: Ints, times: Ints) -> Floats:
         """The latent process's time since these blocks started, from 0 to 1.
@@ -80,8 +80,9 @@ def batch_size(count: int, options: Options) -> int:
     return min(chosen, count)
 
 
-def _block_size(count: int, options: Options, has_memory: bool) -> int:
-    if has_memory or options.stale or options.mix == 1:
+def block_size(count: int, options: Options) -> int:
+    """A step's worth, if steps take the blocks one by one. Otherwise their number is bounded."""
+    if options.mix == 1:
         return batch_size(count, options)
     return max(int(np.clip(count // _FEWEST_BLOCKS, 4, _PAPER_BLOCK)), count // _MOST_BLOCKS)
 

@@ -11,19 +11,18 @@ from linkcast.history import History, Queries
 from linkcast.models.stream.basis import batch_size
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.network import Sites
+from linkcast.models.stream.pieces import deal, sample
 from linkcast.models.stream.reader import Reader
 from linkcast.nn.trees import leaves, map_leaves, take, to_device
-from linkcast.training import world
+from linkcast.progress import track
 
 _CHUNK_BYTES = 1 << 21
 """Batches are made a few at a time, so that the host works while a GPU does."""
 _CACHE_BYTES = 1 << 29
-_SLACK = 1.04
-"""A block's events may exceed a piece by this factor, as they do when times are shared."""
 
 
 class Batch(NamedTuple):
-    """The leading axis counts pieces. A piece is some events that see the same blocks."""
+    """The leading axis counts pieces: see `deal`."""
 
     sites: Sites
     """`[pieces, _]`: the sources, then their candidates, then the block's context."""
@@ -40,8 +39,7 @@ class Batch(NamedTuple):
 class Examples:
     """Evidence is costly, so with it the batches are made once and kept on the device.
 
-    Otherwise each epoch makes them afresh, with new negatives. Each process of a distributed run
-    holds its own share of every piece.
+    Otherwise each epoch makes them afresh, with new negatives.
     """
 
     def __init__(
@@ -50,20 +48,17 @@ class Examples:
         self.reader, self.history, self.negatives = reader, history, negatives
         self.limit, self.seed = rows.stop, seed
         options, keeps = reader.options, reader.network.decoder.evidence is not None
-        self.mix = 1 if reader.network.encoder.remembers or options.stale else options.mix
-        event_bytes = self._bytes_per_event(rows[-1])
-        most = min(
-            options.max_events or len(rows), _CACHE_BYTES // event_bytes if keeps else len(rows)
-        )
-        sample = _sample(rows, most, np.random.default_rng([seed, 0]))
-        self.events = len(sample)
-        self.blocks, self.pieces = self._deal(
-            sample, -(-batch_size(len(sample), options) // self.mix)
+        random, event_bytes = np.random.default_rng(seed), self._bytes_per_event(rows[-1])
+        room = _CACHE_BYTES // event_bytes if keeps else len(rows)
+        chosen = sample(rows, min(options.max_events or room, room), random)
+        seen = reader.basis.blocks_before(history, history.time[chosen])
+        self.events, self.mix = len(chosen), options.mix
+        self.blocks, self.pieces = deal(
+            chosen, seen, batch_size(self.events, options), self.mix, random
         )
         self.steps = len(self.pieces) // self.mix
-        self._chunk = self.mix * max(
-            _CHUNK_BYTES // (event_bytes * self.pieces[: self.mix].size), 1
-        )
+        step_bytes = event_bytes * self.mix * self.pieces.shape[1]
+        self._chunk = self.mix * max(_CHUNK_BYTES // step_bytes, 1)
         self._kept = self._make_all() if keeps else None
 
     def batches(self, epoch: int) -> Iterator[tuple[int, Batch]]:
@@ -87,29 +82,13 @@ class Examples:
         evidence = Queries.of_rows(self.history, drawn.src, drawn.time, drawn.dst).evidence
         return torch.from_numpy(evidence[drawn.weight.ravel() > 0])
 
-    def _deal(self, rows: Ints, size: int) -> tuple[Ints, Ints]:
-        """Each piece's block, and this process's events `[pieces, _]`, padded with -1."""
-        seen = self.reader.basis.blocks_before(self.history, self.history.time[rows])
-        rows = rows[np.argsort(seen + np.random.default_rng(self.seed).random(len(rows)))]
-        blocks, first, count = np.unique(seen, return_index=True, return_counts=True)
-        shares = np.ceil(count / (size * _SLACK)).astype(int)
-        place = np.arange(len(rows)) - first.repeat(count)
-        slot, share = np.divmod(place, shares.repeat(count))
-        rank, ranks = world()
-        shape = _round_up(shares.sum(), self.mix), _round_up(slot.max() + 1, ranks)
-        pieces = np.full(shape, -1)
-        pieces[(shares.cumsum() - shares).repeat(count) + share, slot] = rows
-        blocks = np.pad(blocks.repeat(shares), (0, len(pieces) - shares.sum()), "edge")
-        return blocks, pieces[:, rank::ranks]
-
     def _make_all(self) -> Batch:
-        kept = None
-        for start in range(0, len(self.pieces), self._chunk):
+        count, first = len(self.pieces), self._make(self.blocks[:1], self.pieces[:1], 0)
+        kept = map_leaves(lambda leaf: leaf.new_empty(count, *leaf.shape[1:]), first)
+        starts = range(0, count, self._chunk)
+        for start in track(starts, "Gathering evidence", len(starts)):
             rows = slice(start, start + self._chunk)
             chunk = self._make(self.blocks[rows], self.pieces[rows], 0)
-            kept = kept or map_leaves(
-                lambda leaf: leaf.new_empty(len(self.pieces), *leaf.shape[1:]), chunk
-            )
             map_leaves(torch.Tensor.copy_, take(kept, rows), chunk)
         return kept
 
@@ -144,24 +123,11 @@ class Examples:
         return map_leaves(padded, drawn, (-1, start, -1, 0))
 
     def _evidence(self, drawn: Candidates) -> torch.Tensor:
-        dst = drawn.dst.reshape(drawn.src.size, -1)
-        evidence = Queries.of_rows(
-            self.history, drawn.src.ravel(), drawn.time.ravel(), dst
-        ).evidence
-        return torch.from_numpy(evidence).half().view(*drawn.dst.shape, -1)
+        src, time = drawn.src.ravel(), drawn.time.ravel()
+        queries = Queries.of_rows(self.history, src, time, drawn.dst.reshape(len(src), -1))
+        return torch.from_numpy(queries.evidence).half().view(*drawn.dst.shape, -1)
 
     def _bytes_per_event(self, row: int) -> int:
         blocks = self.reader.basis.blocks_before(self.history, self.history.time[[row]])
         one, two = (self._make(blocks, np.full((1, count), row), 0) for count in (1, 2))
         return sum(leaf.nbytes for leaf in leaves(two)) - sum(leaf.nbytes for leaf in leaves(one))
-
-
-def _sample(rows: range, most: int, random: np.random.Generator) -> Ints:
-    """Up to `most` of the rows, in order."""
-    if len(rows) <= most:
-        return np.arange(rows.start, rows.stop)
-    return rows.start + np.sort(random.choice(len(rows), most, replace=False, shuffle=False))
-
-
-def _round_up(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple

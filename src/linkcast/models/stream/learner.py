@@ -99,18 +99,15 @@ class StreamLearner:
         """`[samples, pieces, events, candidates]`"""
         decoder, events = self.reader.network.decoder, batch.weight.shape[1]
         src, dst = decoder.ends(asked, decoder.condition(z).unsqueeze(2)).tensor_split([events], 2)
-        hidden = decoder.destination(dst).unflatten(2, (events, -1)) + decoder.source(
-            src
-        ).unsqueeze(3)
-        return decoder(
-            hidden, None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
-        )
+        src, dst = decoder.source(src), decoder.destination(dst).unflatten(2, (events, -1))
+        evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
+        return decoder(src.unsqueeze(3) + dst, evidence)
 
     def _infer(self, batch: Batch, context: Tensor) -> tuple[Tensor, Tensor]:
         process, before = self.reader.network.process, self.states[batch.block]
         ends = context.unflatten(1, (3, batch.context_elapsed.shape[1]))
         after = process.update(before, Context(ends, batch.context_elapsed, batch.block))
-        if self.examples.mix == 1:
+        if self.options.mix == 1:
             self.states[batch.block + 1] = after.detach()
         return process.infer(before, after, batch.elapsed)
 

@@ -1,5 +1,6 @@
 """One model for event streams: any encoder, under any latent process, with or without evidence."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
@@ -11,7 +12,7 @@ from linkcast.arrays import Floats, Ints, State
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
-from linkcast.models.stream.basis import Basis
+from linkcast.models.stream.basis import Basis, block_size
 from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.network import Network
@@ -19,10 +20,10 @@ from linkcast.models.stream.options import Options, choose_options
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
-from linkcast.training import Epoch, Schedule, seeded, tensor_cores, train
+from linkcast.training import Epoch, Schedule, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
-_REFIT_RATE = 0.1
+_REFIT_RATE = 0.2
 _LARGEST_GRADIENT = 5.0
 
 
@@ -44,7 +45,12 @@ class StreamModel(Model):
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
         count = max(int(history.count_before(plan.train_end + 1)), 1)
-        self._build(Basis.of(history, count, self.options, self.encoder.remembers))
+        basis = Basis.of(history, count, self.options)
+        encoder = self._new_encoder(basis)
+        if encoder.memory or self.options.stale:  # These must meet the blocks one by one.
+            self.options = replace(self.options, mix=1)
+            basis = replace(basis, block=block_size(count, self.options))
+        self._build(encoder, basis)
         rows, held_out = range(count), range(count, len(history))
         learner = StreamLearner(self.reader, history, rows, held_out or rows, self.setup.seed)
         if layer := self.reader.network.decoder.evidence:
@@ -83,23 +89,26 @@ class StreamModel(Model):
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
         self.options, self.unseen_after = Options(**state["options"]), state["unseen_after"]
-        with seeded(self.setup.seed, self.setup.device):
-            self._build(Basis(**state["basis"]))
+        basis = Basis(**state["basis"])
+        self._build(self._new_encoder(basis), basis)
         weights = {name: torch.tensor(array) for name, array in state["weights"].items()}
         try:
             self.reader.network.load_state_dict(weights)
         except RuntimeError as error:
             raise LinkcastError(
-                f"The saved weights don't fit {self.label}. Load the model with the encoder that it "
-                "was fitted with, or fit it again."
+                f"The saved weights don't fit {self.label}. Load the model with the encoder that "
+                "it was fitted with, or fit it again."
             ) from error
         self.reader.restore(state["cache"])
 
-    def _build(self, basis: Basis) -> None:
+    def _new_encoder(self, basis: Basis) -> Encoder:
+        if isinstance(self.encoder, Encoder):
+            return deepcopy(self.encoder)
         features, attributes = basis.feature_scale.shape[1], basis.attribute_scale.shape[1]
-        blueprint = Blueprint(self.options, 1 + features, attributes, basis.window)
-        own = self.encoder
-        encoder = deepcopy(own) if isinstance(own, Encoder) else own(blueprint)  # type: ignore[arg-type]
+        build: Callable[..., Encoder] = self.encoder
+        return build(Blueprint(self.options, 1 + features, attributes, basis.window))
+
+    def _build(self, encoder: Encoder, basis: Basis) -> None:
         network = Network(encoder, PROCESSES[self.process], self.options, self.setup.evidence)
         device = self.setup.device
         self.reader = Reader(network.to(device).eval(), basis, self.options, device)

@@ -27,7 +27,7 @@ class Negatives:
         self._copies = np.bincount(pool + 1)
         self.population = np.count_nonzero(self._copies[1:]) + self._copies[0]
         self._copies[0] = 1  # Each cold entry is a node of its own.
-        self._simultaneous = _simultaneous_links(history)
+        self._busy_sources, self._their_links = _simultaneous_links(history)
 
     def draw(self, rows: Ints, count: int, salt: int) -> Candidates:
         """For the events in `rows`: the hard negatives, then `count` random ones."""
@@ -50,31 +50,27 @@ class Negatives:
         return ~counted * len(self.pool) / (self._copies[drawn + 1] * drawn.shape[1])
 
     def _are_true(self, src: Ints, dst: Ints, time: Ints, others: Ints) -> Bools:
-        true, links = others == dst[:, None], self._simultaneous
-        first, last = np.searchsorted(links.source, (source := hash_rows(src, time)) + _BOUNDS)
-        rows = np.flatnonzero(last > first)
-        asked = hash_rows(source[rows].repeat(others.shape[1]), others[rows].ravel())
-        found = links.link[np.searchsorted(links.link, asked) % max(len(links.link), 1)] == asked
-        true[rows] |= found.reshape(-1, others.shape[1])
+        true = others == dst[:, None]
+        source = hash_rows(src, time)
+        rows = np.flatnonzero(_among(source, self._busy_sources))
+        links = hash_rows(source[rows].repeat(others.shape[1]), others[rows].ravel())
+        true[rows] |= _among(links, self._their_links).reshape(-1, others.shape[1])
         return true
 
 
-_BOUNDS = np.array([[0], [1]], np.uint64)
+def _simultaneous_links(history: History) -> tuple[Ints, Ints]:
+    """Sorted hashes of (source, time), and of that with the destination.
 
-
-class _Links(NamedTuple):
-    """Sorted hashes of (source, time), and of that with the destination."""
-
-    source: Ints
-    link: Ints
-
-
-def _simultaneous_links(history: History) -> _Links:
-    """Of the events that share their time with another: only they can be a negative by mistake."""
+    Only events that share their time with another could be drawn as a negative by mistake.
+    """
     same = np.diff(history.time) == 0
     rows = np.flatnonzero(np.append(same, False) | np.append(False, same))
     src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
     if not history.schema.directed:
         src, dst, time = np.append(src, dst), np.append(dst, src), np.tile(time, 2)
     source = hash_rows(src, time)
-    return _Links(np.sort(source), np.sort(hash_rows(source, dst)))
+    return np.sort(source), np.sort(hash_rows(source, dst))
+
+
+def _among(values: Ints, ordered: Ints) -> Bools:
+    return np.searchsorted(ordered, values, "right") > np.searchsorted(ordered, values)

@@ -63,7 +63,7 @@ class Reader:
         """The times at which nodes are embedded for queries at `times`, which see `blocks`."""
         if not self.options.stale:
             return times
-        return np.minimum(times, self.basis.block_start(history, blocks))
+        return np.full_like(times, self.basis.block_start(history, blocks))
 
     def context(self, history: History, blocks: Ints, limit: int) -> tuple[Ints, Ints]:
         """What the process reads of each block, short of event `limit`: nodes `[blocks, 3, events]`

@@ -1,6 +1,6 @@
 """Answering queries from what a reader has read (Eq. 30 and 31, then the decoder)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -38,7 +38,7 @@ def represent(reader: Reader, history: History, nodes: Ints, time: int) -> Float
     """`[draws, nodes, width]`: the embeddings of Eq. 18."""
     times = np.array([time])
     view = _BlockView(reader, history, reader.basis.blocks_before(history, times)[0], times)
-    ends, rows = view.each_once(lambda ends: ends, nodes, np.zeros(len(nodes), int))
+    ends, rows = view.ends(nodes, np.zeros(len(nodes), int))
     return ends[:, rows].cpu().numpy()
 
 
@@ -59,9 +59,13 @@ class _BlockView:
 
     def score(self, queries: Queries, evidence: Tensor | None) -> Iterator[Tensor]:
         decoder, owner = self.network.decoder, queries.query_of_pair
-        sources, src = self.each_once(decoder.source, queries.src, self._moment)
-        destinations, dst = self.each_once(decoder.destination, queries.dst, self._moment[owner])
-        src = src[torch.from_numpy(owner).to(src.device)]
+        moments = np.append(self._moment, self._moment[owner])
+        ends, rows = self.ends(np.append(queries.src, queries.dst), moments)
+        sources, destinations = (
+            decoder.source(ends[:, rows[: len(queries)]]),
+            decoder.destination(ends),
+        )
+        src, dst = torch.from_numpy(owner).to(rows.device), rows[len(queries) :]
         step = self._at_once * max(_PAIR_CELLS // sources[:, 0].numel(), 1)
         for start in range(0, len(dst), step):
             pairs = slice(start, start + step)
@@ -69,18 +73,17 @@ class _BlockView:
             hidden += sources.index_select(1, src[pairs])
             yield decoder(hidden, None if evidence is None else evidence[pairs])
 
-    def each_once(
-        self, layer: Callable[[Tensor], Tensor], nodes: Ints, moments: Ints
-    ) -> tuple[Tensor, Tensor]:
-        """`layer` of each distinct (node, moment), `[draws, _, width]`, and each node's row."""
+    def ends(self, nodes: Ints, moments: Ints) -> tuple[Tensor, Tensor]:
+        """Eq. 18 for each distinct (node, moment), `[draws, _, width]`, and each node's row."""
         stride, step = self.history.node_count + 1, self.network.encoder.chunk * self._at_once
         rows, keys = pd.factorize(moments * stride + nodes + 1)
-        # With no nodes at all, a cold one still gives the result its shape.
-        chunks = np.split(keys if len(keys) else np.zeros(1, int), range(step, len(keys), step))
-        parts = [layer(self._ends(chunk % stride - 1, chunk // stride)) for chunk in chunks]
-        return torch.cat(parts, 1), torch.from_numpy(rows).to(self.reader.device)
+        ends = self._shift.new_empty(len(self._shift), len(keys), self.network.encoder.width)
+        for start in range(0, len(keys), step):
+            moment, row = np.divmod(keys[start : start + step], stride)
+            ends[:, start : start + step] = self._embed(row - 1, moment)
+        return ends, torch.from_numpy(rows).to(self.reader.device)
 
-    def _ends(self, nodes: Ints, moments: Ints) -> Tensor:
+    def _embed(self, nodes: Ints, moments: Ints) -> Tensor:
         sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
         sites, moment = to_device((sites, moments), self.reader.device)
         embeddings = self.network.embed(self.reader.past, sites)

@@ -33,8 +33,7 @@ class Encoder(nn.Module):
     """Of the embeddings."""
 
     memory: Memory | None
-    remembers: ClassVar[bool] = False
-    """Whether it has a `memory`, and so must meet the blocks in order."""
+    """If it has one, the model delivers each block's mail to it."""
     memorises: ClassVar[bool] = True
     """Whether training could teach it particular links."""
     fixed_shapes: ClassVar[bool] = False

@@ -78,7 +78,7 @@ class RecurrentMemory(Memory):
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
         edge = past.edge_parts(event, box.sender[rows, 0])
-        parts = Rows(box.mail[:, 0], rows), *edge, self.age_code(silence)
+        parts: list[Vectors] = [Rows(box.mail[:, 0], rows), *edge, self.age_code(silence)]
         return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
 

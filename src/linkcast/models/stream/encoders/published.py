@@ -23,7 +23,6 @@ _FINEST_AGE = 1e-4
 
 
 class _Remembering(Encoder):
-    remembers = True
     fixed_shapes = True
     memory: Memory
 

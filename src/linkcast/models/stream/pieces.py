@@ -1,0 +1,39 @@
+"""Choosing the training events, and dealing them into pieces of one size."""
+
+import numpy as np
+
+from linkcast.arrays import Ints
+from linkcast.training import world
+
+_SLACK = 1.04
+"""Shared times make some blocks' events a few too many for a piece. That needn't split them."""
+
+
+def sample(rows: range, most: int, random: np.random.Generator) -> Ints:
+    """Up to `most` of the rows, in order."""
+    if len(rows) <= most:
+        return np.arange(rows.start, rows.stop)
+    return rows.start + np.sort(random.choice(len(rows), most, replace=False, shuffle=False))
+
+
+def deal(
+    rows: Ints, seen: Ints, batch: int, mix: int, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Each piece's block, and its events `[pieces, _]`, in random order and padded with -1.
+
+    A piece is events that see the same blocks; `seen` says how many each row sees, and ascends.
+    `mix` pieces make a step of about `batch` events. Each process gets its share of every piece.
+    """
+    rows = rows[np.argsort(seen + random.random(len(rows)))]
+    blocks, first, count = np.unique(seen, return_index=True, return_counts=True)
+    shares = np.ceil(count / (np.ceil(batch / mix) * _SLACK)).astype(int)
+    slot, share = np.divmod(np.arange(len(rows)) - first.repeat(count), shares.repeat(count))
+    rank, ranks = world()
+    pieces = np.full((_round_up(shares.sum(), mix), _round_up(slot.max() + 1, ranks)), -1)
+    pieces[(shares.cumsum() - shares).repeat(count) + share, slot] = rows
+    blocks = np.pad(blocks.repeat(shares), (0, len(pieces) - shares.sum()), "edge")
+    return blocks, pieces[:, rank::ranks]
+
+
+def _round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
