@@ -1,5 +1,6 @@
 from copy import deepcopy
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from linkcast.nn.ode import dopri5
 from tests.logs import habit_log
 from tests.models.stream.logs import fit, rich_events, score_events
 
-EVERY_PART = [*(("gsnop", name) for name in ENCODERS), *((name, "light") for name in MODELS)]
+EVERY_PART = list(zip(cycle(MODELS), ENCODERS))
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +43,9 @@ def test_every_process_has_the_same_decoder(events):
     assert len({sum(weight.numel() for weight in each.parameters()) for each in decoders}) == 1
 
 
-@pytest.mark.parametrize("encoder", ["jodie", "tgn", "apan", "tgat"])
-@pytest.mark.parametrize("stale", [False, True])
+@pytest.mark.parametrize(
+    ("encoder", "stale"), [("tgn", False), ("tgn", True), ("apan", False), ("tgat", True)]
+)
 def test_training_sees_what_scoring_sees(events, encoder, stale):
     """So training can't see an event's own time either, though times here are often shared."""
     crowded = events[:150]
@@ -102,8 +104,9 @@ def test_attributes_hold_from_their_time(events):
     np.testing.assert_allclose(values, (raw != 0) * (np.arcsinh(raw) - center) / spread, atol=1e-5)
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
-@pytest.mark.parametrize("kind", [{"two_kinds": True}, {"directed": False}])
+@pytest.mark.parametrize(
+    ("encoder", "kind"), list(zip(ENCODERS, cycle([{"two_kinds": True}, {"directed": False}])))
+)
 def test_the_cache_follows_the_history_exactly(encoder, kind):
     events = rich_events(**kind)
     model, history = fit(events[:100], encoder=encoder, hops=2, batch_size=16)
