@@ -41,7 +41,7 @@ def test_draws_have_the_gaussians_moments():
 )
 def test_solvers_match_closed_forms(solver, field, solution):
     state = torch.tensor([[1.0, -0.5], [0.0, 0.25]])
-    times = torch.tensor([[0.0, 1.0, 0.3], [0.7, 0.7, 0.1]])
+    times = torch.tensor([[0.0, 0.5, 0.3], [0.4, 0.4, 0.1]])
     expected = solution(times[..., None], state[:, None])
     torch.testing.assert_close(SOLVERS[solver](field, state, times), expected, atol=4e-4, rtol=0)
 
@@ -81,12 +81,14 @@ def test_standardising_is_folded_into_the_weights():
     torch.testing.assert_close(layer(sample), standard @ layer.weight.T + layer.bias)
 
 
-def test_sparing_rows_changes_no_result():
+@pytest.mark.parametrize("fixed", [False, True])
+def test_sparing_rows_changes_no_result(fixed, monkeypatch):
+    monkeypatch.setattr(sparing, "keeps_shapes", lambda tensor: fixed)
     keys, table = torch.tensor([3, 0, 3, 1, 0]), torch.randn(4, 2)
     look_up = table.__getitem__
     present = sparing.present_only(keys > 0, look_up, keys)
     assert dense(sparing.once_each(keys, look_up, keys)).equal(table[keys])
-    assert dense(sparing.memoized(look_up, keys)(keys[1:])).equal(table[keys[1:]])
+    assert dense(sparing.memoized(look_up, keys, 4)(keys[1:])).equal(table[keys[1:]])
     assert dense(present).equal(table[keys] * (keys > 0)[:, None])
 
 

@@ -17,18 +17,15 @@ Field = Callable[[Tensor, Tensor], Tensor]
 Solver = Callable[[Field, Tensor, Tensor], Tensor]
 
 
-def rk4(field: Field, state: Tensor, times: Tensor, steps: int = 2) -> Tensor:
-    """Classic Runge-Kutta. Its work is fixed, so it can be part of a CUDA graph."""
-    step = times / steps
-    half, state = step.unsqueeze(-1) / 2, state.unsqueeze(1)
-    for done in range(steps):
-        start, middle, end = step * done, step * (done + 0.5), step * (done + 1)
-        k1 = field(start, state)
-        k2 = field(middle, state + half * k1)
-        k3 = field(middle, state + half * k2)
-        k4 = field(end, state + 2 * half * k3)
-        state = state + half / 3 * (k1 + 2 * (k2 + k3) + k4)
-    return state
+def rk4(field: Field, state: Tensor, times: Tensor) -> Tensor:
+    """One step of classic Runge-Kutta. Its work is fixed, so it can be part of a CUDA graph."""
+    state, step, middle = state.unsqueeze(1), times.unsqueeze(-1), times / 2
+    half = middle.unsqueeze(-1)
+    k1 = field(torch.zeros_like(times), state)
+    k2 = field(middle, state.addcmul(half, k1))
+    k3 = field(middle, state.addcmul(half, k2))
+    k4 = field(times, state.addcmul(step, k3))
+    return state.addcmul(step / 6, (k1 + k4).add(k2 + k3, alpha=2))
 
 
 def dopri5(field: Field, state: Tensor, times: Tensor) -> Tensor:

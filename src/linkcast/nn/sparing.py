@@ -6,6 +6,7 @@ computes them all. The results are the same, and no other code needs to know the
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -62,13 +63,17 @@ def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vec
     return Rows(compute(*take(inputs, rows)), inverse)
 
 
-def memoized(compute: Callable[[Tensor], Tensor], keys: Tensor) -> Callable[[Tensor], Vectors]:
-    """`compute`, to be called any number of times on some of these non-negative `keys`."""
+def memoized(
+    compute: Callable[[Tensor], Tensor], keys: Tensor, below: int
+) -> Callable[[Tensor], Vectors]:
+    """`compute`, to be called any number of times on some of these `keys`, from 0 to `below`."""
     if keeps_shapes(keys):
-        return compute
+        if len(keys) <= below:
+            return compute
+        return partial(F.embedding, weight=compute(torch.arange(below, device=keys.device)))
     distinct = fewer_repeats(keys)
     values = compute(distinct)
-    position = torch.empty(int(distinct.max()) + 1, dtype=torch.long)
+    position = torch.empty(below, dtype=torch.long)
     position[distinct] = torch.arange(len(distinct))
     return lambda wanted: Rows(values, position.index_select(0, wanted))
 

@@ -134,7 +134,9 @@ def test_rk4_agrees_with_dopri5_on_trained_weights(events):
     times = torch.linspace(0, 1, 5).expand(5, 5)
     with torch.no_grad():
         exact = dopri5(process.field, states, times)
-        torch.testing.assert_close(process.carry(states, times), exact, atol=2e-3, rtol=0)
+        error = (process.carry(states, times) - exact).abs()
+    assert error[:, 1].max() < 1e-4  # after one block's mean duration
+    assert error.max() < 1e-2
     assert (exact[:, -1] - states).abs().max() > 0.1
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries
@@ -69,22 +70,30 @@ class _BlockView:
         step = self._at_once * max(_PAIR_CELLS // sources[:, 0].numel(), 1)
         for start in range(0, len(dst), step):
             pairs = slice(start, start + step)
-            hidden = destinations.index_select(1, dst[pairs])
-            hidden += sources.index_select(1, src[pairs])
+            hidden = _pick(destinations, dst[pairs])
+            hidden += _pick(sources, src[pairs])
             yield decoder(hidden, None if evidence is None else evidence[pairs])
 
     def ends(self, nodes: Ints, moments: Ints) -> tuple[Tensor, Tensor]:
         """Eq. 18 for each distinct (node, moment), `[draws, _, width]`, and each node's row."""
-        stride, step = self.history.node_count + 1, self.network.encoder.chunk * self._at_once
-        rows, keys = pd.factorize(moments * stride + nodes + 1)
+        stride, step = len(self._seen), self.network.encoder.chunk * self._at_once
+        # In order of node, so that rows with the same neighbours find them in the CPU's cache.
+        rows, keys = pd.factorize(nodes.astype(np.int64) * stride + moments, sort=True)
         ends = self._shift.new_empty(len(self._shift), len(keys), self.network.encoder.width)
         for start in range(0, len(keys), step):
-            moment, row = np.divmod(keys[start : start + step], stride)
-            ends[:, start : start + step] = self._embed(row - 1, moment)
+            ends[:, start : start + step] = self._embed(
+                *np.divmod(keys[start : start + step], stride)
+            )
         return ends, torch.from_numpy(rows).to(self.reader.device)
 
     def _embed(self, nodes: Ints, moments: Ints) -> Tensor:
         sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
         sites, moment = to_device((sites, moments), self.reader.device)
         embeddings = self.network.embed(self.reader.past, sites)
-        return self.network.decoder.ends(embeddings, self._shift.index_select(1, moment))
+        return self.network.decoder.ends(embeddings, _pick(self._shift, moment))
+
+
+def _pick(values: Tensor, rows: Tensor) -> Tensor:
+    """`values[:, rows]`, as a gather of whole rows, which is several times as fast."""
+    firsts = torch.arange(len(values), device=rows.device)[:, None] * values.shape[1]
+    return F.embedding(firsts + rows, values.flatten(0, 1))

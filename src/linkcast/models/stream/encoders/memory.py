@@ -41,7 +41,7 @@ class Memory(nn.Module, ABC):
         """A function from some of `nodes` to their memories."""
         if not self.training:
             return lambda wanted: Rows(past.mailbox.current, wanted + 1)
-        recall = memoized(partial(self._recall, past), nodes + 1)
+        recall = memoized(partial(self._recall, past), nodes + 1, len(past.mailbox.kept))
         return lambda wanted: recall(wanted + 1)
 
     def forward(self, past: Past, nodes: Tensor) -> Tensor:
