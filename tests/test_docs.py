@@ -61,4 +61,5 @@ def test_every_command_and_flag_is_in_the_manual():
         assert f"linkcast {name}" in manual
         for option in command.params:
             if option.param_type_name == "option":
-                assert any(flag in manual for flag in option.opts), (name, option.opts)
+                flags = option.opts + option.secondary_opts
+                assert any(flag in manual for flag in flags), (name, flags)

@@ -29,6 +29,12 @@ def fill_the_disk():
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
 
+def stop_listening():
+    reader, writer = os.pipe()
+    os.dup2(writer, 1)
+    os.close(reader)
+
+
 def dawdle_before_saving(barrier):
     """Without the lock, each process would load the file before the other had saved it."""
     save = lc.Forecaster.save
@@ -76,6 +82,12 @@ def test_a_full_disk_is_named_and_leaves_the_old_files(old_files, line, name):
     assert f"Cannot write {name}" in Path(".stderr").read_text()
     assert_untouched(old_files)
     assert not list(Path().glob("*.tmp"))
+
+
+def test_a_reader_that_stops_early_does_not_cost_the_files(shop):
+    assert exit_status(start(f"{FORECAST} --save copy.linkcast", stop_listening)) == 0
+    assert Path("f.csv").exists()
+    assert Path("copy.linkcast").exists()
 
 
 def test_two_updates_at_once_lose_no_events(shop, orders):

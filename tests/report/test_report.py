@@ -1,3 +1,4 @@
+import copy
 import html
 import json
 import os
@@ -96,6 +97,14 @@ def test_a_model_that_loses_says_so_first(model, monkeypatch, tmp_path):
     write_report(model, tmp_path / "report.html", model.forecast([]))
     body = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
     assert re.sub("<.*?>", "", body).strip().startswith("The model does not beat")
+
+
+def test_a_back_test_older_than_the_history_is_dated(model, page, tmp_path):
+    later = pd.DataFrame({"src": ["Ada"], "dst": ["honey"], "time": ["2024-04-01"]})
+    copy.deepcopy(model).update(later).report(tmp_path / "report.html")
+    note = "when the history ended at 2024-03-03"
+    assert note in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert note not in page
 
 
 def test_a_short_log_of_plain_numbers_gets_a_page_that_calls_itself_unchecked(tmp_path):

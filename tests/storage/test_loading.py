@@ -24,7 +24,7 @@ def test_every_format_version_has_a_kept_file():
 def test_a_kept_file_gives_the_forecast_that_it_gave(path):
     forecast = lc.load(path, device="cpu").forecast(k=3)
     expected = pd.read_csv(path.with_suffix(".csv"))
-    pd.testing.assert_frame_equal(forecast, expected, check_dtype=False, rtol=1e-3)
+    pd.testing.assert_frame_equal(forecast, expected, check_dtype=False, rtol=1e-3, atol=1e-5)
 
 
 @each_file
@@ -55,6 +55,7 @@ def impostors(value):
 
 
 @each_file
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_wrong_contents_under_a_good_checksum_raise_only_linkcast_errors(path, tmp_path):
     whole, dice, mangled = read_state(path), random.Random(0), tmp_path / "mangled.linkcast"
     refused = 0

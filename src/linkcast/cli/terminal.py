@@ -4,6 +4,7 @@ Text from a log is never read as markup, and its control characters never reach 
 """
 
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,8 +26,16 @@ T = TypeVar("T")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _UNLIMITED = 10_000
 
-_results = Console(highlight=False)
-_status = Console(stderr=True, highlight=False)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """`| head` ends the talk but not the job, whose files are yet to be written."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+_results = _Console(highlight=False)
+_status = _Console(stderr=True, highlight=False)
 
 
 def say(text: str = "", style: str = "") -> None:

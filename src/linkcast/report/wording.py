@@ -24,7 +24,8 @@ def rounded(count: float) -> str:
 def window_text(clock: Clock, start: int, end: int) -> str:
     """The window `(start, end]`."""
     after, until = clock.format_instant(start), clock.format_instant(end)
-    return f"the {clock.format_duration(end - start)} after {after}, up to and including {until}"
+    length = clock.format_duration(end - start) if clock.dated else "times"
+    return f"the {length} after {after}, up to and including {until}"
 
 
 def pair_facts(count: int, age: float, clock: Clock) -> str:
@@ -37,7 +38,7 @@ def pair_facts(count: int, age: float, clock: Clock) -> str:
 
 def _ago(age: float, clock: Clock) -> str:
     if not clock.dated:
-        return f"{age:,.10g} time units ago" if age else "at the latest time"
+        return f"{age:,.10g} time unit{'' if age == 1 else 's'} ago" if age else "just now"
     for unit, seconds in _SPANS[:1] if clock.whole_days else _SPANS:
         if amount := int(age // seconds):
             return f"{counted(amount, unit)} ago"
