@@ -60,9 +60,10 @@ def test_no_time_leaves_the_state(solver):
     torch.testing.assert_close(SOLVERS[solver](lambda t, r: r, state, torch.zeros(1, 1))[0], state)
 
 
-def test_attention_equals_the_textbook_form():
-    attention = Attention(query=5, item=7, width=6, heads=2)
-    query, items, present = torch.randn(9, 5), torch.randn(9, 4, 7), torch.rand(9, 4) < 0.6
+@pytest.mark.parametrize("inputs", [1, 5])
+def test_attention_equals_the_textbook_form(inputs):
+    attention = Attention(query=inputs, item=7, width=6, heads=2)
+    query, items, present = torch.randn(9, inputs), torch.randn(9, 4, 7), torch.rand(9, 4) < 0.6
     present[0] = False
     keys = torch.einsum("nki,hdi->nhkd", items, attention.key)
     values = torch.einsum("nki,hid->nhkd", items, attention.value)

@@ -26,9 +26,15 @@ class Attention(nn.Module):
 
     def forward(self, query: Tensor, items: Items) -> Tensor:
         """`[n, self.width]`, from `query[n, _]`."""
-        heads, head, _ = self.key.shape
-        asked = self.query(query).view(-1, heads, head).transpose(0, 1)
-        logits = torch.where(items.present, items.match(asked @ self.key), -math.inf)
-        weights = F.pad(logits / math.sqrt(head), (0, 1)).softmax(-1)[..., :-1]
+        logits = torch.where(items.present, items.match(self._probes(query)), -math.inf)
+        weights = F.pad(logits / math.sqrt(self.key.shape[1]), (0, 1)).softmax(-1)[..., :-1]
         pooled = items.pool(F.dropout(weights, self.dropout, self.training))
         return (pooled @ self.value).transpose(0, 1).flatten(1)
+
+    def _probes(self, query: Tensor) -> Tensor:
+        """`Kᵀq`, `[heads, n, item]`. For a narrow query it is cheaper to join the weights first."""
+        heads, head, _ = self.key.shape
+        if self.query.in_features >= head:
+            return self.query(query).view(-1, heads, head).transpose(0, 1) @ self.key
+        weight = torch.cat([self.query.weight, self.query.bias[:, None]], 1).view(heads, head, -1)
+        return F.pad(query, (0, 1), value=1).expand(heads, -1, -1) @ (weight.mT @ self.key)

@@ -32,7 +32,8 @@ class _Graph:
                 return self._warm_up(arguments)
             if self._calls == _WARM_UP_CALLS + 1:
                 self._capture(arguments)
-            torch._foreach_copy_(self._inputs, leaves(arguments))
+            if self._inputs:
+                torch._foreach_copy_(self._inputs, leaves(arguments))
             self._graph.replay()
         return self._result
 
