@@ -14,11 +14,10 @@ from linkcast.models.snapshot.model import SnapshotModel, load_weights, weights_
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.training import Epoch, Schedule
 
-_FULL_LATENT_WEIGHT = 0.4
+_FULL_LATENT_WEIGHT = 0.2
 _FEWEST_LINKS = 30
-_CLEAR_GAIN = 0.02
 _SHORT_HISTORY = 3
-_EPOCHS = 80
+_STEPS = 80
 
 
 class EvidenceModel(SnapshotModel):
@@ -32,7 +31,7 @@ class EvidenceModel(SnapshotModel):
         super().__init__(f"{label}+evidence", build, setup)
         self.latent_weight = 0.0
         self._decoder_schedule: Schedule | None = None
-        self._epochs = setup.epochs or _EPOCHS
+        self._step_budget = _STEPS
 
     def score(self, queries: Queries) -> Floats:
         time = self._grid.after(self._grid.complete_before(queries.time))
@@ -64,7 +63,7 @@ class EvidenceModel(SnapshotModel):
             gentle, thorough = (
                 teach(parts, validation, s, self._setup.device) for s in (GENTLE, THOROUGH)
             )
-            chosen = thorough if thorough.auc > gentle.auc + _CLEAR_GAIN else gentle
+            chosen = thorough if thorough.auc > gentle.auc + _clear_gain(lesson) else gentle
             self.decoder, self._decoder_schedule = chosen.decoder, chosen.schedule
             self.latent_weight = _FULL_LATENT_WEIGHT * max(2 * self._best.auc - 1, 0)
         self.notes = self._remarks(len(lesson.series))
@@ -89,3 +88,8 @@ class EvidenceModel(SnapshotModel):
         if snapshots <= _SHORT_HISTORY and not self._detects:
             return (f"{history}, so scores are the Katz index with a learned correction.",)
         return ()
+
+
+def _clear_gain(lesson: Lesson) -> float:
+    """A gap in validation AUC that chance is unlikely to open."""
+    return max(0.35 / max(lesson.validation.linked.sum(), 1) ** 0.5, 0.02)

@@ -1,5 +1,6 @@
 """A snapshot network as a model: fitted on a grid of snapshots, and asked about pairs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,10 +20,11 @@ from linkcast.models.snapshot.lessons import Lesson, detection, forecasting
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
-from linkcast.models.snapshot.windows import Features
+from linkcast.models.snapshot.windows import Features, spans
 from linkcast.training import Epoch, Schedule
 
-_VALIDATE_EVERY = 5
+_STEPS_TO_VALIDATION = 5
+_FEWEST_EPOCHS = 5
 _REFIT_SHARE = 0.25
 _SMALL_GRAPH = 10_000
 
@@ -43,7 +45,7 @@ class SnapshotModel(Model):
             )
         self.label, self._build, self._setup = label, build, setup
         self._options = Options.of(setup.options, label)
-        self._epochs = setup.epochs or self._options.epochs
+        self._step_budget = self._options.steps
         self._detects = setup.task == "missing"
         self._best = _Best(auc=0.5, epoch=1)
 
@@ -62,7 +64,7 @@ class SnapshotModel(Model):
         )
         identity += str(history.fingerprint(len(history)))
         return self._learn(
-            lesson, replace(self._schedule(), checkpoint=plan.checkpoint, identity=identity)
+            lesson, replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
         )
 
     def refit(self, history: History, plan: Plan) -> None:
@@ -105,14 +107,15 @@ class SnapshotModel(Model):
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
             self.shortlist = 2000
 
-    def _schedule(self) -> Schedule:
-        options = self._options
+    def _schedule(self, lesson: Lesson) -> Schedule:
+        """An epoch is a gradient step for each window, so a long series needs fewer of them."""
+        options, windows = self._options, len(list(spans(range(lesson.steps), lesson.series.rows)))
         return Schedule(
-            self._epochs,
+            self._setup.epochs or max(self._step_budget // windows, _FEWEST_EPOCHS),
             options.learning_rate,
             options.patience,
             options.weight_decay,
-            validate_every=_VALIDATE_EVERY,
+            validate_every=math.ceil(_STEPS_TO_VALIDATION / windows),
             largest_gradient=1.0,
         )
 
@@ -126,7 +129,7 @@ class SnapshotModel(Model):
         epochs = max(round(_REFIT_SHARE * self._best.epoch), 1)
         rate = self._options.learning_rate / 2
         schedule = replace(
-            self._schedule(), epochs=epochs, learning_rate=rate, validate_every=epochs
+            self._schedule(lesson), epochs=epochs, learning_rate=rate, validate_every=epochs
         )
         NetworkLearner(self.network, lesson, self._setup.device).train(schedule, "Refitting")
 

@@ -18,13 +18,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "width": 32,
         "latent": 20,
         "gamma": 0.8,
+        "intercept": 0.0,
         "learning_rate": 0.01,
         "weight_decay": 0.0,
         "dropout": 0.0,
         "link_dropout": 0.0,
     },
 }
-_EPOCHS = {"default": 300, "paper": 1500}
+_STEPS = {"default": 250, "paper": 1500}
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,13 @@ class Options:
     """The fixed scale of Eq. 13."""
     layer: str = "gcn"
     width: int = 32
-    latent: int = 20
-    learning_rate: float = 0.01
+    latent: int = 32
+    intercept: float = -3.0
+    """A constant added to every inner product, so that unrelated nodes can be orthogonal."""
+    learning_rate: float = 0.005
     weight_decay: float = 0.2
-    dropout: float = 0.3
-    link_dropout: float = 0.5
+    dropout: float = 0.4
+    link_dropout: float = 0.6
     """The share of links that each training step must reconstruct without seeing them."""
     kl_weight: float | None = None
     """Multiplies the mean KL of a node and a latent dimension. None: the network's."""
@@ -62,6 +65,8 @@ class Options:
             ("kl_weight", self.kl_weight or 0),
         ):
             _check(name, value, _is_below(value, math.inf), "a number from 0")
+        is_finite = isinstance(self.intercept, Real) and math.isfinite(self.intercept)
+        _check("intercept", self.intercept, is_finite, "a finite number")
         for name in ("dropout", "link_dropout"):
             value = getattr(self, name)
             _check(name, value, _is_below(value, 1), "at least 0 and below 1")
@@ -73,8 +78,9 @@ class Options:
         return cls(**{**preset, **given})
 
     @property
-    def epochs(self) -> int:
-        return _EPOCHS[self.preset]
+    def steps(self) -> int:
+        """The most gradient steps, unless `epochs` is given."""
+        return _STEPS[self.preset]
 
 
 def _is_below(value: Any, limit: float) -> bool:

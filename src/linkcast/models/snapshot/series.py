@@ -87,7 +87,10 @@ class Series:
         """`links`, and about `ratio` uniformly drawn non-links of the same snapshot for each."""
         drawn = [links[:0]]
         for step, count in zip(*np.unique(links.step, return_counts=True), strict=True):
-            ends = (rng.choice(pool, ratio * count) for pool in self.ends(step, present_only))
-            drawn.append(Pairs(np.full(ratio * count, step), *ends))
+            sources, destinations = self.ends(step, present_only)
+            # Evidence costs a walk for each distinct source, so among many, each is used again.
+            uses = ratio if count < len(sources) else 1
+            src = rng.choice(sources, ratio * count // uses).repeat(uses)
+            drawn.append(Pairs(np.full(len(src), step), src, rng.choice(destinations, len(src))))
         others = Pairs.joined(drawn)
         return Examples.of(links, others[~others.among(self.arcs, self.rows)], self.rows)

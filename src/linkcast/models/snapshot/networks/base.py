@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import elu, softplus
+from torch.nn.functional import elu, pad, softplus
 
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.windows import Features, Window
@@ -17,6 +17,9 @@ from linkcast.nn.graph_sparse import SparseMatrix
 
 Memory = tuple[Tensor, ...]
 """What a network carries from one snapshot to the next. Each part is `[rows, width]`."""
+
+_INPUT_GAIN = 4.0
+"""Adam moves every weight at one pace. A node's own must travel further than the shared ones."""
 
 _LEAST_STD = 0.01
 _NOISE_STD = 0.1
@@ -69,11 +72,12 @@ class Network(nn.Module, ABC):
         return tuple(like.new_zeros(rows, width) for width in self._memory_widths)
 
     def sides(self, latents: Tensor) -> tuple[Tensor, Tensor]:
-        """The source's and the destination's factor of the inner product."""
-        if not self.blueprint.two_sided:
-            return latents, latents
-        source, destination = latents.chunk(2, -1)
-        return source, destination
+        """The source's and the destination's factor of a logit. Their last adds the intercept."""
+        source, destination = (
+            latents.chunk(2, -1) if self.blueprint.two_sided else (latents, latents)
+        )
+        intercept = self.blueprint.options.intercept
+        return pad(source, (0, 1), value=1.0), pad(destination, (0, 1), value=intercept)
 
     def draw(self, gaussian: Gaussian) -> Tensor:
         return gaussian.sample() if self.training else gaussian.mean
@@ -89,11 +93,11 @@ class Inputs(nn.Module):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.empty(blueprint.features.columns, blueprint.options.width))
-        nn.init.normal_(self.weight, std=0.1)
+        nn.init.normal_(self.weight, std=0.03)
         self.dropout = nn.Dropout(blueprint.options.dropout)
 
     def forward(self, window: Window) -> Tensor:
-        return self.dropout(window.project(self.weight))
+        return self.dropout(window.project(_INPUT_GAIN * self.weight))
 
 
 class Recurrence(nn.Module):
