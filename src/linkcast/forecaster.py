@@ -73,8 +73,13 @@ class Forecaster:
         """JSON values that are saved with the model."""
 
     def fit(
-        self, events: Any, validation: Any = None, *, calibrate: bool = True, checkpoint: str | PathLike[str] | None = None
-    ) -> Self:  # fmt: skip
+        self,
+        events: Any,
+        validation: Any = None,
+        *,
+        calibrate: bool = True,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> Self:
         """Trains, stops early on `validation` or the tail of `events`, and calibrates.
 
         With `calibrate=False` it only ranks. An interrupted fit resumes from its `checkpoint`.
@@ -237,8 +242,8 @@ class Forecaster:
     def __repr__(self) -> str:
         if self._fit is None:
             return f"Forecaster({self.label}, not fitted)"
-        history = self.history
-        return f"Forecaster({self.label}, {len(history):,} events, {history.node_count:,} nodes, {self._window_text(None)})"
+        size = f"{len(self.history):,} events, {self.history.node_count:,} nodes"
+        return f"Forecaster({self.label}, {size}, {self._window_text(None)})"
 
     @property
     def _fitted(self) -> Fitted:
@@ -263,14 +268,20 @@ class Forecaster:
         return self._fitted.outlook(self._instant(as_of))
 
     def _lists(
-        self, sources: Any, k: int, destinations: Any = None, per: Role = "src",
-        new_only: bool = False, as_of: Any = None, task: str = "forecast",
-    ) -> TopLists:  # fmt: skip
+        self,
+        sources: Any,
+        k: int,
+        destinations: Any = None,
+        per: Role = "src",
+        new_only: bool = False,
+        as_of: Any = None,
+        task: str = "forecast",
+    ) -> TopLists:
         check_choice("per", per, "src", "dst")
         k, history, reverse = check_whole("k", k, 1, MAX_K), self.history, per == "dst"
         if task != self.settings.task:
             raise LinkcastError(
-                f"This model was fitted for task={self.settings.task!r}. Fit one with task={task!r}."
+                f"This model is for task={self.settings.task!r}. Fit one with task={task!r}."
             )
         outlook = self._outlook(as_of)
         anchors, choice = (destinations, sources) if reverse else (sources, destinations)

@@ -35,7 +35,7 @@ LOG.loc[[270, 300, 320], "src"] = ["newer", "newest", "newer"]
 LOG.loc[[280, 310], "dst"] = "newest"
 PAST, FUTURE = LOG[LOG.time < "2024-01-16"], LOG[LOG.time >= "2024-01-16"]
 NODES = [f"n{node}" for node in range(12)]
-PAIRS = all_pairs(NODES[:4] + ["newer"], NODES + ["newest"])
+PAIRS = all_pairs([*NODES[:4], "newer"], [*NODES, "newest"])
 BOUNDS = ["probability", "low", "high"]
 
 
@@ -111,7 +111,7 @@ def test_row_order_and_the_spelling_of_time_do_not_matter(name, fitted):
 
 def test_unknown_ids_are_cold_until_seen(fitted):
     scores = fitted.score(all_pairs(["newer", "stranger", "n0"], ["n1", "newest"]))
-    assert ((0 < scores.low) & (scores.low <= scores.probability)).all()
+    assert ((scores.low > 0) & (scores.low <= scores.probability)).all()
     assert ((scores.probability <= scores.high) & (scores.high <= 1)).all()
     np.testing.assert_allclose(scores[BOUNDS][:2], scores[BOUNDS][2:4], rtol=1e-4)
     assert "newest" not in set(fitted.forecast(["n0"], k=99).dst)

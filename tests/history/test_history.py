@@ -17,6 +17,7 @@ from linkcast.history import (
     sampled_neighbors,
     shortlist,
 )
+from linkcast.history.index import BURSTS, ECHO
 
 cases = pytest.mark.parametrize(
     ("seed", "directed"), [(s, d) for s in range(4) for d in (True, False)]
@@ -39,6 +40,16 @@ def arcs(history):
     if history.symmetric:
         return np.append(src, dst), np.append(dst, src), np.append(time, time)
     return src, dst, time
+
+
+def weights(history, scale):
+    """What each of `arcs` counts for: less at the slow scales, if it echoes its pair's last."""
+    src, dst, time = arcs(history)
+    if scale >= len(BURSTS):
+        return np.ones(len(time))
+    by_pair = pd.Series(time).sort_values(kind="stable").groupby([pd.Series(src), pd.Series(dst)])
+    pause = by_pair.diff().sort_index().fillna(np.inf).to_numpy() / history.index.scales.span
+    return 1 - (1 - ECHO) * np.exp(-pause / BURSTS[scale])
 
 
 def everyone_asks(history, time):
@@ -71,7 +82,7 @@ def test_counts_match_a_scan(seed, directed):
             before = selected & (time < now)
             np.testing.assert_allclose(column(queries, f"{name}_count"), before.sum(1), atol=1e-3)
             for scale in range(3):
-                expected = before @ np.exp(-2 * 6**scale * age)
+                expected = before @ (weights(history, scale) * np.exp(-2 * 6**scale * age))
                 np.testing.assert_allclose(
                     column(queries, f"{name}_decayed{scale}"), expected, atol=1e-3
                 )
@@ -87,7 +98,8 @@ def test_katz_matches_matrix_powers(seed, directed):
     now, scales = history.time[30], history.index.scales
     src, dst, time = arcs(history)
     adjacency = np.zeros((history.node_count,) * 2)
-    np.add.at(adjacency, (src, dst), (time < now) * np.exp(2 * (time - now) / scales.span))
+    decayed = weights(history, 0) * np.exp(2 * (time - now) / scales.span)
+    np.add.at(adjacency, (src, dst), (time < now) * decayed)
     adjacency += adjacency.T
     root = np.sqrt(adjacency.sum(1)).clip(1e-30)
     step = 0.9 * adjacency / root / root[:, None]

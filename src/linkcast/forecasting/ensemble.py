@@ -21,6 +21,8 @@ from linkcast.training import Loss, Schedule, train
 _MEMBERS = 4
 _WIDTHS = (48, 24, 1)
 _EPOCHS = 4
+_BLUR = 0.2
+"""Noise on the inputs in training. Exact values would let a network recognise single nodes."""
 _STEPS_PER_EPOCH = 200
 _SAMPLE_ROWS = 60_000
 """Enough for the regression, and to stop early on."""
@@ -45,8 +47,12 @@ class Ensemble(nn.Module):
 
     @classmethod
     def fit(
-        cls, windows: Sequence[Rows], names: Sequence[str], prior: Mapping[str, float], device: torch.device
-    ) -> Self:  # fmt: skip
+        cls,
+        windows: Sequence[Rows],
+        names: Sequence[str],
+        prior: Mapping[str, float],
+        device: torch.device,
+    ) -> Self:
         """`prior` names the regression's features, with the slopes to expect before any data."""
         rows, ensemble = Rows.joined(windows), cls(len(names))
         ensemble._regress(rows, [names.index(name) for name in prior], np.array([*prior.values()]))
@@ -63,7 +69,8 @@ class Ensemble(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """`[members, rows]` from `[rows, features]`."""
         features = (features - self.center) / self.spread
-        hidden = features.expand(_MEMBERS, -1, -1)
+        hidden = features + _BLUR * torch.randn_like(features) if self.training else features
+        hidden = hidden.expand(_MEMBERS, -1, -1)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             hidden = torch.baddbmm(bias, silu(hidden) if layer else hidden, weight)
         return hidden.squeeze(-1) + features @ self.slopes + self.intercept
@@ -136,7 +143,7 @@ class _Learner:
     def __init__(
         self, ensemble: Ensemble, rows: Rows, levels: Floats, device: torch.device
     ) -> None:
-        self.network: nn.Module = ensemble
+        self.network = ensemble
         held_out = rows.src % np.uint64(_MEMBERS) == np.arange(_MEMBERS, dtype=np.uint64)[:, None]
         self._features, self._labels, self._offset, self._held_out = (
             torch.as_tensor(column, dtype=torch.float32, device=device)

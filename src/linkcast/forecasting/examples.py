@@ -32,7 +32,7 @@ class Rows(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def where(self, chosen: Bools | Ints) -> Self:
-        return type(self)(*(column[chosen] for column in self))
+        return self._make(column[chosen] for column in self)
 
 
 def link_features(queries: Queries, scores: Floats, evidence: bool) -> Floats:

@@ -38,8 +38,13 @@ class Fitted:
 
     @classmethod
     def fit(
-        cls, settings: Settings, events: Events, train_end: int | None, calibrate: bool, checkpoint: Path | None
-    ) -> Self:  # fmt: skip
+        cls,
+        settings: Settings,
+        events: Events,
+        train_end: int | None,
+        calibrate: bool,
+        checkpoint: Path | None,
+    ) -> Self:
         """Trains on events up to `train_end`, stops early on the rest, and calibrates."""
         horizon, device = choose_horizon(events, settings.horizon), resolve_device(settings.device)
         on_snapshots = is_snapshots(events, horizon)

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 
-from linkcast.arrays import Floats, State
-from linkcast.forecasting.drift import Drift, estimate_drift
+from linkcast.arrays import Floats, Ints, State
+from linkcast.forecasting.drift import Drift, estimate_drift, pace
 from linkcast.forecasting.examples import Window
 from linkcast.forecasting.odds import Examples, Odds
 from linkcast.forecasting.past import Past, pair_keys
@@ -54,6 +54,7 @@ class WindowHead:
     spread: Floats = field(default_factory=PRIOR_SPREAD.copy)
     _probes: dict[str, Floats] = field(default_factory=dict)
     """Levels of later windows, keyed by the cut-off's number and the events that they rest on."""
+    _latest: tuple[str, Drift] | None = None
 
     @classmethod
     def fit(cls, past: Past, grid: Grid, evidence: bool, seed: int, device: torch.device) -> Self:
@@ -68,17 +69,14 @@ class WindowHead:
         return head
 
     def drift(self, past: Past) -> Drift:
-        """From the latest windows that the history completes, those added since the fit included."""
+        """From the latest windows that the history completes, before the fit or since."""
         latest = past.latest_cut()
         newest = max((latest - self.grid.last) // self.grid.stride, 0) if latest is not None else 0
         numbers = np.arange(max(newest + 1 - WINDOWS, 1 - self.grid.count), newest + 1)
-        keys = {int(n): self._key(past, int(n)) for n in numbers if n > 0}
-        self._probes = {
-            key: self._probes[key] if key in self._probes else self._probe(past, number)
-            for number, key in keys.items()
-        }
-        measured = [*self.fitted_levels[numbers[numbers <= 0] - 1], *self._probes.values()]
-        return estimate_drift(numbers * min(self.grid.stride / past.horizon, 1), np.stack(measured))
+        key = self._key(past, newest)
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, self._estimate_drift(past, numbers)
+        return self._latest[1]
 
     def to_state(self) -> State:
         return {
@@ -95,6 +93,17 @@ class WindowHead:
         odds, probes = Odds.from_state(state["odds"], device), state["probes"]
         fitted = (state["seed"], state["fitted_levels"], state["spread"])
         return cls(odds, Grid(*state["grid"]), *fitted, {key: np.array(v) for key, v in probes})
+
+    def _estimate_drift(self, past: Past, numbers: Ints) -> Drift:
+        keys = {number: self._key(past, number) for number in numbers[numbers > 0].tolist()}
+        self._probes = {
+            key: self._probes[key] if key in self._probes else self._probe(past, number)
+            for number, key in keys.items()
+        }
+        measured = [*self.fitted_levels[numbers[numbers <= 0] - 1], *self._probes.values()]
+        paces = [pace(past.history, self.grid.cut(n), past.horizon) for n in numbers.tolist()]
+        cuts = numbers * min(self.grid.stride / past.horizon, 1)
+        return estimate_drift(cuts, np.stack(measured), np.array(paces))
 
     def _key(self, past: Past, number: int) -> str:
         events = past.history.count_before(self.grid.cut(number) + past.horizon + 1)

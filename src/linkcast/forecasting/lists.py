@@ -19,7 +19,7 @@ _CANDIDATES_PER_PLACE = 3
 
 @dataclass(frozen=True)
 class TopLists:
-    """The best `k` of the `allowed` nodes for each anchor: a source, or with `reverse` a destination."""
+    """The best `k` `allowed` nodes for each anchor: a source, or with `reverse` a destination."""
 
     outlook: Outlook
     anchors: Ints

@@ -26,7 +26,7 @@ class Monotone:
         # Knots follow both classes: links are few, and theirs is the range that forecasts show.
         classes = [part for part in (scores[rows.labels], scores[~rows.labels]) if len(part)]
         knots = np.unique(
-            [np.quantile(part, shares, method="nearest") for part in classes] or [0.0]
+            [np.quantile(part, shares, method="nearest") for part in classes] or [np.zeros(1)]
         )
         design = _design(scores, knots)
         mean, std, lowest = np.full((3, design.shape[1]), [[0.5], [2.0], [_LEAST_RISE]])

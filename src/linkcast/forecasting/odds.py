@@ -134,7 +134,7 @@ class Odds:
         return cls(activity, link, state["pivots"])
 
     def _parts(self, examples: Examples) -> list[tuple[Ensemble | Monotone, Rows] | None]:
-        """The network and the rows of each kind of level. Without evidence, all links are one kind."""
+        """The network and rows of each kind of level. Without evidence, links are one kind."""
         rows = examples.links
         if self.activity is None or examples.activity is None:
             return [None, (self.link, rows), None]

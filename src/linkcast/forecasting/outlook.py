@@ -10,7 +10,7 @@ from scipy.special import nbdtrik
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.drift import Drift
+from linkcast.forecasting.drift import Drift, pace
 from linkcast.forecasting.examples import Window
 from linkcast.forecasting.head import WindowHead
 from linkcast.forecasting.odds import Logits
@@ -107,7 +107,7 @@ class Outlook:
 
         The count varies by chance, by sources that turn out idle, and by the drift of the graph.
         """
-        odds, levels = self._head.odds, self._drift.levels
+        odds, levels = self._head.odds, self._levels
         logits = Logits(*self._in_chunks(src, dst, len(Logits._fields), self._logits))
         active, one_way = odds.chances(logits, levels)
         probability = self.estimate(src, dst).value if self.past.history.symmetric else one_way
@@ -127,6 +127,11 @@ class Outlook:
     def _drift(self) -> Drift:
         return self._head.drift(self.past)
 
+    @cached_property
+    def _levels(self) -> Floats:
+        history = self.past.history
+        return self._drift.levels(pace(history, int(history.time[-1]), self.past.horizon))
+
     @property
     def _head(self) -> WindowHead:
         if self.head is None:
@@ -140,7 +145,7 @@ class Outlook:
         if self.head is None:
             draws = self.past.model.score(queries)
             return Estimate(draws.mean(axis=0), draws.var(axis=0))
-        levels, logits = self._drift.levels, self._logits(queries)
+        levels, logits = self._levels, self._logits(queries)
         return Estimate(
             self.head.odds.chances(logits, levels)[1].clip(_TINY, 1 - _TINY), logits.variance
         )

@@ -48,7 +48,7 @@ class Replay:
     def in_indices(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None
     ) -> Iterator[tuple[slice, Floats]]:
-        """For candidates too many to hold: they are asked for chunk by chunk, as nodes of `events`."""
+        """For candidates too many to hold: they are asked for by chunk, as nodes of `events`."""
         history, vocabulary = self._history, events.vocabulary
         self._continue_with(adopt(events, history.schema, history.vocabulary))
         asked = events if rows is None else events[rows]

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from linkcast.arrays import Bools, Ints
+from linkcast.data import Role
 from linkcast.history import History, Queries, facts, popular, shortlist
 
 _OWN_SHARE = 0.7
-"""At most this share of candidates comes from a node's surroundings; popular nodes fill the rest."""
+"""At most this share comes from a node's surroundings. Popular nodes fill the rest."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Retrieval:
 
     @cached_property
     def finds_all(self) -> bool:
-        return np.count_nonzero(self.allowed) <= self.size
+        return int(np.count_nonzero(self.allowed)) <= self.size
 
     def oriented(self, anchors: Ints, found: Ints) -> tuple[Ints, Ints]:
         """As `(src, dst)`."""
@@ -57,7 +58,7 @@ class Retrieval:
 
     @cached_property
     def _popular(self) -> Ints:
-        role = "src" if self.reverse else "dst"
+        role: Role = "src" if self.reverse else "dst"
         return popular(self.history, self.time, self.horizon, self.allowed, self.size, role)
 
     def _search(self, anchors: Ints) -> tuple[Ints, Ints]:

@@ -69,11 +69,11 @@ class Settings:
     def from_state(cls, state: State, encoder: Any, device: str) -> Self:
         if (state["encoder"] == _OWN_ENCODER) != (encoder is not None):
             raise LinkcastError(
-                "This model was fitted with your own encoder. Pass it again: load(path, encoder=...)."
+                "This model uses your own encoder. Pass it again: load(path, encoder=...)."
                 if encoder is None
                 else "This model has a built-in encoder, or none. Load it without encoder=."
             )
-        given = {"horizon": Ticks(state["horizon"]), "device": device}
+        given: State = {"horizon": Ticks(state["horizon"]), "device": device}
         return cls(**state | given | ({} if encoder is None else {"encoder": encoder}))
 
 

@@ -21,7 +21,7 @@ _MOST_VARIANCE = 3.0
 
 
 def ignorance(known: Facts) -> Floats:
-    """`[pairs, 4]`: a constant, and how little is known of the pair, the source and the destination."""
+    """`[pairs, 4]`: a constant, and how little is known of the pair and of each end."""
     counts = np.column_stack(
         [np.zeros_like(known.count), known.count, known.src_count, known.dst_count]
     )

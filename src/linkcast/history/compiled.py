@@ -45,11 +45,11 @@ def in_parallel(work: Callable[[slice], None], count: int, grain: int = 32) -> N
 
 def as_nodes(nodes: Ints) -> Ints:
     """One exact array type for node indices, so that each kernel is compiled once."""
-    return np.require(nodes, np.int32, "CW")
+    return np.require(nodes, np.int32, ["C", "W"])
 
 
 def as_longs(values: Ints) -> Ints:
-    return np.require(values, np.int64, "CW")
+    return np.require(values, np.int64, ["C", "W"])
 
 
 def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:

@@ -40,7 +40,7 @@ _RECENT = 8
 _TO_ORDER_ONE = np.float32(0.25)
 
 
-def node_evidence(history: History, nodes: Ints, times: Ints) -> Floats:
+def node_evidence(history: History, nodes: Ints, times: Ints | int) -> Floats:
     """`[nodes, len(NODE_EVIDENCE)]`"""
     nodes = as_nodes(nodes)
     times = as_longs(np.broadcast_to(times, len(nodes)))
@@ -85,7 +85,8 @@ def explore(index: Index, src: int, time: int, limit: int, tally: Tally) -> None
 
 @kernel
 def _describe_pairs(
-    index: Index, src: Ints, times: Ints, limits: Ints, offsets: Ints, dst: Ints, tally: Tally, out: Floats
+    index: Index, src: Ints, times: Ints, limits: Ints, offsets: Ints, dst: Ints,
+    tally: Tally, out: Floats,
 ) -> None:  # fmt: skip
     for q in range(len(src)):
         if offsets[q] == offsets[q + 1]:

@@ -86,7 +86,7 @@ class History:
         return nodes[(self.index.by_src if role == "src" else self.index.by_dst).lengths(nodes) > 0]
 
     def merge(self, events: Events, skip_copies: bool = False) -> Merged:
-        """Adds `events`, which share this vocabulary. The cost grows with how far back they reach."""
+        """Adds `events`, which share this vocabulary. The later they are, the more it costs."""
         if len(events.nodes.node):
             self._list_nodes(self.nodes.merged(events.nodes))
         fresh = events[~self._holds(events)] if skip_copies and len(events) else events
@@ -103,7 +103,7 @@ class History:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = object.__new__(type(self))
-        views = {name: None for name in _COLUMNS}
+        views = dict.fromkeys(_COLUMNS)
         twin.__dict__ = deepcopy(self.__dict__ | views, memo)
         twin._expose()
         return twin
@@ -112,7 +112,7 @@ class History:
         """Which rows are copies. If the history has a row twice, a third copy is a new event."""
         start, stop = self.count_before([events.time[0], events.time[-1] + 1])
         # Input that lacks the feature columns has zeros there, and is matched without them.
-        compared = events.features.any()
+        compared = bool(events.features.any())
         held = np.sort(hash_events(self.events[start:stop], compared))
         rows = hash_events(events, compared)
         copies = np.searchsorted(held, rows, "right") - np.searchsorted(held, rows)
@@ -151,5 +151,7 @@ class History:
 
 def joined(old: Events, new: Events) -> Events:
     """The events of both, which share a vocabulary, in canonical order."""
-    columns = {name: np.concatenate([getattr(old, name), getattr(new, name)]) for name in _COLUMNS}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(old, name), getattr(new, name)]) for name in _COLUMNS
+    }
     return replace(old, **columns).canonical()

@@ -9,11 +9,15 @@ from linkcast.data import Events
 from linkcast.history.compiled import as_longs, as_nodes, grown, kernel, view_kernel
 from linkcast.history.pairs import PairTable, find_pair
 from linkcast.history.scales import Scales
-from linkcast.history.timelines import SCALES, Timelines, arcs_before
+from linkcast.history.timelines import SCALES, Timelines, accumulate, arcs_before
 
 # The marks that a timeline sums, as columns of `Timelines.sums`. Day and week are points on a
 # circle, so each takes two.
 NOVEL, WEIGHT, DAY, WEEK = SCALES, SCALES + 1, SCALES + 2, SCALES + 4
+
+BURSTS, ECHO = (1 / 72, 1 / 432), 0.05
+"""Ten links in an hour say less about next month than ten in ten days. So at the slow scales, an
+arc that follows its pair's last within about this share of the span counts as little as `ECHO`."""
 
 
 class Index(NamedTuple):
@@ -61,13 +65,12 @@ class Index(NamedTuple):
         new = slice(self.size, size)
         index.src[new], index.dst[new] = src, dst
         index.time[new] = events.time.repeat(self.arcs_per_event)
-        pair = index.pairs.number(src, dst)
-        arcs = (self.size, index.time, self._marks(events, pair), slowest_rate(self.scales))
-        return index._replace(
-            by_src=self.by_src.appended(src, *arcs),
-            by_dst=self.by_dst.appended(dst, *arcs),
-            by_pair=self.by_pair.appended(pair, *arcs),
-        )
+        by_pair = self.by_pair.appended(index.pairs.number(src, dst), self.size)
+        lists = self.by_src.appended(src, self.size), self.by_dst.appended(dst, self.size), by_pair
+        marks, rate = index._marks(events, by_pair[1]), slowest_rate(self.scales)
+        for lines, previous in lists:
+            accumulate(lines.sums, previous, self.size, index.time, marks, rate)
+        return index._replace(by_src=lists[0][0], by_dst=lists[1][0], by_pair=lists[2][0])
 
     def truncated(self, events: int) -> Self:
         """With only the first `events` events."""
@@ -82,17 +85,20 @@ class Index(NamedTuple):
         """How many arcs come strictly before each time."""
         return as_longs(np.searchsorted(self.time[: self.size], times))
 
-    def _marks(self, events: Events, pair: Ints) -> Floats:
-        marks = np.zeros((len(events), self.by_src.sums.shape[1] - SCALES), np.float32)
-        if events.features.shape[1]:
-            marks[:, WEIGHT - SCALES] = np.arcsinh(events.features[:, 0])
+    def _marks(self, events: Events, previous: Ints) -> Floats:
+        """What the latest arcs add to their lists' sums, given their pairs' previous arcs."""
+        time = self.time[self.size - len(previous) : self.size]
+        marks = np.ones((len(previous), self.by_src.sums.shape[1]), np.float32)
+        pause = np.where(previous >= 0, (time - self.time[previous]) / self.scales.span, 1)
+        for scale, length in enumerate(BURSTS):
+            marks[:, scale] -= (1 - ECHO) * np.exp(-pause / length)
+        marks[:, NOVEL] = previous < 0
+        weight = events.features[:, :1].sum(axis=1)
+        marks[:, WEIGHT] = np.arcsinh(weight).repeat(self.arcs_per_event)
         if self.scales.day:
-            for column, days in ((DAY - SCALES, 1), (WEEK - SCALES, 7)):
-                angle = 2 * np.pi * (events.time / (days * self.scales.day) % 1)
+            for column, days in ((DAY, 1), (WEEK, 7)):
+                angle = 2 * np.pi * (time / (days * self.scales.day) % 1)
                 marks[:, column], marks[:, column + 1] = np.cos(angle), np.sin(angle)
-        marks = marks.repeat(self.arcs_per_event, axis=0)
-        distinct, first = np.unique(pair, return_index=True)
-        marks[first, NOVEL - SCALES] = self.by_pair.lengths(distinct) == 0
         return marks
 
 

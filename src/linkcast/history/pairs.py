@@ -15,17 +15,18 @@ _MAX_LOAD = 0.6
 class PairTable(NamedTuple):
     cells: Ints
     """`[a power of two, 3]`: source, destination and number; -1 where the cell is free."""
-    count: Ints
+    size: Ints
+    """`[1]`: the number of pairs."""
 
     @classmethod
     def empty(cls, cells: int = 16) -> Self:
         return cls(np.full((cells, 3), -1, np.int32), np.zeros(1, np.int64))
 
     def with_room_for(self, extra: int) -> Self:
-        needed = int((self.count[0] + extra) / _MAX_LOAD)
+        needed = int((self.size[0] + extra) / _MAX_LOAD)
         if needed < len(self.cells):
             return self
-        larger = self.empty(1 << needed.bit_length())._replace(count=self.count)
+        larger = self.empty(1 << needed.bit_length())._replace(size=self.size)
         _rehash(self.cells, larger.cells)
         return larger
 
@@ -42,7 +43,7 @@ def _cell(cells: Ints, src: int, dst: int) -> int:
     at = np.int64(mix(np.uint64((np.int64(src) << 32) + dst))) & mask
     while cells[at, _NUMBER] >= 0 and (cells[at, _SRC] != src or cells[at, _DST] != dst):
         at = (at + 1) & mask
-    return at
+    return int(at)
 
 
 @kernel
@@ -56,8 +57,8 @@ def _number(table: PairTable, src: Ints, dst: Ints, numbers: Ints) -> None:
     for i in range(len(src)):
         cell = table.cells[_cell(table.cells, src[i], dst[i])]
         if cell[_NUMBER] < 0:
-            cell[_SRC], cell[_DST], cell[_NUMBER] = src[i], dst[i], table.count[0]
-            table.count[0] += 1
+            cell[_SRC], cell[_DST], cell[_NUMBER] = src[i], dst[i], table.size[0]
+            table.size[0] += 1
         numbers[i] = cell[_NUMBER]
 
 

@@ -28,7 +28,7 @@ _CHANNELS = len(CHANNELS)
 def shortlist(
     history: History,
     nodes: Ints,
-    times: Ints,
+    times: Ints | int,
     size: int,
     allowed: Bools | None = None,
     new_only: bool = False,
@@ -58,7 +58,7 @@ def shortlist(
 def popular(
     history: History, time: int, memory: int, allowed: Bools, size: int, role: Role
 ) -> Ints:
-    """Up to `size` allowed nodes, by the partners that they drew in about the last `memory` ticks."""
+    """Up to `size` allowed nodes, by the partners they drew in about the last `memory` ticks."""
     index = history.index
     limit = int(index.limits(np.array([time]))[0])
     arcs = slice(max(limit - _POPULARITY_ARCS, 0), limit)

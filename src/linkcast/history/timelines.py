@@ -41,14 +41,17 @@ class Timelines(NamedTuple):
             sums=np.zeros((0, SCALES + marks), np.float32),
         )
 
-    def appended(self, owners: Ints, first: int, time: Ints, marks: Floats, rate: float) -> Self:
-        """With the arcs from number `first` on added to the lists `owners`. Shares memory."""
+    def appended(self, owners: Ints, first: int) -> tuple[Self, Ints]:
+        """With the arcs from number `first` on added to the lists `owners`. Shares memory.
+
+        Also returns each arc's predecessor in its list, or -1, which `accumulate` needs next.
+        """
         spans = grown(self.spans, int(owners.max(initial=-1)) + 1)
         touched, added = np.unique(owners, return_counts=True)
         held = spans[touched, _COUNT]
         outgrown = held + added > spans[touched, _ROOM]
         rooms = (2 * held + added)[outgrown]
-        arcs = first + len(owners)
+        arcs, previous = first + len(owners), np.empty(len(owners), np.int32)
         lines = self._replace(
             spans=spans,
             pool=grown(self.pool, int(self.used[0] + rooms.sum())),
@@ -56,8 +59,8 @@ class Timelines(NamedTuple):
             sums=grown(self.sums, arcs),
         )
         _relocate(lines, touched[outgrown], rooms)
-        _append(lines, owners, first, time, marks, rate)
-        return lines
+        _link(lines, owners, first, previous)
+        return lines, previous
 
     def lengths(self, owners: Ints) -> Ints:
         known = (owners >= 0) & (owners < len(self.spans))
@@ -83,23 +86,31 @@ def _relocate(lines: Timelines, owners: Ints, rooms: Ints) -> None:
 
 
 @kernel
-def _append(
-    lines: Timelines, owners: Ints, first: int, time: Ints, marks: Floats, rate: float
-) -> None:
+def _link(lines: Timelines, owners: Ints, first: int, previous: Ints) -> None:
     for i in range(len(owners)):
         arc, span = first + i, lines.spans[owners[i]]
-        end, sums = span[_START] + span[_COUNT], lines.sums[arc]
-        sums[:] = 0
+        end = span[_START] + span[_COUNT]
+        previous[i] = lines.pool[end - 1] if span[_COUNT] else -1
         if span[_COUNT]:
-            previous = lines.pool[end - 1]
-            lines.following[previous] = arc
-            decay(lines.sums[previous], (time[arc] - time[previous]) * rate, sums)
-            for column in range(SCALES, len(sums)):
-                sums[column] = lines.sums[previous, column]
-        for column in range(len(sums)):
-            sums[column] += 1 if column < SCALES else marks[i, column - SCALES]
+            lines.following[previous[i]] = arc
         lines.pool[end], lines.following[arc] = arc, NO_ARC
         span[_COUNT] += 1
+
+
+@kernel
+def accumulate(
+    sums: Floats, previous: Ints, first: int, time: Ints, marks: Floats, rate: float
+) -> None:
+    """Fills the sums of the arcs from `first` on, each of which adds its row of `marks`."""
+    for i in range(len(previous)):
+        row, before = sums[first + i], previous[i]
+        row[:] = 0
+        if before >= 0:
+            decay(sums[before], (time[first + i] - time[before]) * rate, row)
+            for column in range(SCALES, len(row)):
+                row[column] = sums[before, column]
+        for column in range(len(row)):
+            row[column] += marks[i, column]
 
 
 @kernel
@@ -132,4 +143,4 @@ def _extent_before(lines: Timelines, owner: int, limit: int) -> tuple[int, int]:
             low = middle + 1
         else:
             high = middle
-    return start, low
+    return int(start), int(low)

@@ -61,7 +61,8 @@ def _advance(index: Index, limit: int, length: int, tally: Tally) -> None:
 
 @kernel
 def _step(
-    index: Index, node: int, limit: int, fan: int, slow: float, fresh: float, length: int, tally: Tally
+    index: Index, node: int, limit: int, fan: int,
+    slow: float, fresh: float, length: int, tally: Tally,
 ) -> None:  # fmt: skip
     """Passes a node's mass on to its latest `fan` partners of each direction."""
     sent = arcs_before(index.by_src, node, limit)

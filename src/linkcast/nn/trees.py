@@ -16,7 +16,8 @@ def map_leaves(function: Callable[..., Any], tree: Tree, *others: Any) -> Tree:
     if not isinstance(tree, tuple):
         return function(tree, *others)
     branches = (map_leaves(function, *peers) for peers in zip(tree, *others, strict=True))
-    return getattr(tree, "_make", tuple)(branches)
+    make: Any = getattr(tree, "_make", tuple)
+    return make(branches)
 
 
 def leaves(tree: Any) -> list[Tensor]:

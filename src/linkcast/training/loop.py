@@ -36,8 +36,10 @@ class Loss(NamedTuple):
 class Learner(Protocol):
     """A network with its data."""
 
-    network: nn.Module
     metric: str
+
+    @property
+    def network(self) -> nn.Module: ...
 
     def batches(self, epoch: int) -> Iterable[Any]: ...
 
