@@ -81,9 +81,8 @@ class History:
         return self._hash_order[self.is_known_before(time, role)[self._hash_order]]
 
     def seen_as(self, role: Role) -> Ints:
-        """The nodes that have been at this end of a link, in the same order."""
-        nodes = self.known_before(_NEVER, role)
-        return nodes[(self.index.by_src if role == "src" else self.index.by_dst).lengths(nodes) > 0]
+        """The nodes that have been at this end of a link, the most recently active first."""
+        return (self.index.by_src if role == "src" else self.index.by_dst).owners()
 
     def merge(self, events: Events, skip_copies: bool = False) -> Merged:
         """Adds `events`, which share this vocabulary. The later they are, the more it costs."""

@@ -39,7 +39,9 @@ def shortlist(
     They are its partners, the ends of its walks and transitions, and whoever was just active.
     `allowed` masks the nodes to choose from. With `reverse` they are sources for a destination.
     """
-    index, nodes = history.index, as_nodes(nodes)
+    nodes, scales = as_nodes(nodes), history.index.scales
+    # A short list needs only the heaviest walks.
+    index = history.index._replace(scales=scales._replace(beam=min(scales.beam, size // 3 + 1)))
     times = as_longs(np.broadcast_to(times, len(nodes)))
     limits, out = index.limits(times), np.full((len(nodes), size), -1, np.int32)
     mask = history.can_take("src" if reverse else "dst") if allowed is None else allowed

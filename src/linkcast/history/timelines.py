@@ -62,11 +62,11 @@ class Timelines(NamedTuple):
         _link(lines, owners, first, previous)
         return lines, previous
 
-    def lengths(self, owners: Ints) -> Ints:
-        known = (owners >= 0) & (owners < len(self.spans))
-        lengths = np.zeros(len(owners), np.int32)
-        lengths[known] = self.spans[owners[known], _COUNT]
-        return lengths
+    def owners(self) -> Ints:
+        """The lists that hold an arc, by their latest one, newest first."""
+        owners = np.flatnonzero(self.spans[:, _COUNT])
+        start, count, _ = self.spans[owners].T
+        return owners[np.argsort(-self.pool[start + count - 1])]
 
     def drop_last(self, owners: Ints) -> None:
         """Takes back the newest arc of a list, once for each time that `owners` names it."""

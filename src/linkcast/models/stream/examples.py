@@ -17,6 +17,8 @@ from linkcast.nn.trees import leaves, map_leaves, take, to_device
 from linkcast.progress import track
 
 _CHUNK_BYTES = 1 << 21
+_CHUNKS_AT_ONCE = 8
+"""When all are made ahead, longer runs keep the evidence kernels' threads busy."""
 """Batches are made a few at a time, so that the host works while a GPU does."""
 _CACHE_BYTES = 1 << 29
 
@@ -84,10 +86,11 @@ class Examples:
 
     def _make_all(self) -> Batch:
         count, first = len(self.pieces), self._make(self.blocks[:1], self.pieces[:1], 0)
+        size = _CHUNKS_AT_ONCE * self._chunk
         kept = map_leaves(lambda leaf: leaf.new_empty(count, *leaf.shape[1:]), first)
-        starts = range(0, count, self._chunk)
+        starts = range(0, count, size)
         for start in track(starts, "Gathering evidence", len(starts)):
-            rows = slice(start, start + self._chunk)
+            rows = slice(start, start + size)
             chunk = self._make(self.blocks[rows], self.pieces[rows], 0)
             map_leaves(torch.Tensor.copy_, take(kept, rows), chunk)
         return kept

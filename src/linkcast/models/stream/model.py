@@ -24,6 +24,8 @@ from linkcast.training import Epoch, Schedule, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
 _REFIT_RATE = 0.2
+_REFIT_PARTS = 5
+"""Under `max_events`, a refit takes only the latest events, this many times fewer."""
 _LARGEST_GRADIENT = 5.0
 
 
@@ -63,7 +65,8 @@ class StreamModel(Model):
     def refit(self, history: History, plan: Plan) -> None:
         """One gentle pass over the validation period, and as much again from before it."""
         first = max(2 * int(history.count_before(plan.train_end + 1)) - len(history), 0)
-        if rows := range(first, len(history)):
+        most = (self.options.max_events or 0) // _REFIT_PARTS or len(history)
+        if rows := range(first, len(history))[-most:]:
             learner = StreamLearner(self.reader, history, rows, rows[-1:], self.setup.seed + 1)
             rate = _REFIT_RATE * self.options.learning_rate
             self._train(learner, "Refitting", epochs=1, learning_rate=rate)
