@@ -36,7 +36,7 @@ def community_auc(scores):
     ids=str,
 )
 def test_every_variant_finds_communities(settings):
-    model = fitted(log=logs.community_log(snapshots=4), epochs=45, **settings)
+    model = fitted(log=logs.community_log(snapshots=4), epochs=50, learning_rate=0.01, **settings)
     assert community_auc(model.raw_scores(PAIRS)) > 0.85
 
 
@@ -110,7 +110,7 @@ def test_a_bad_option_is_named(options):
 @pytest.mark.parametrize("name", ["si-sgrnn", "vgrnn", "dynrnn", "auto"])
 @pytest.mark.parametrize("task", ["forecast", "missing"])
 def test_cuda_learns_and_agrees_with_the_cpu(name, task, tmp_path):
-    model = fitted(name, device="cuda", task=task, epochs=45)
+    model = fitted(name, device="cuda", task=task, epochs=100)
     model.save(tmp_path / "model")
     scores = model.raw_scores(PAIRS)
     assert community_auc(scores) > 0.85

@@ -56,7 +56,12 @@ class Options:
         _check_choice("layer", self.layer, LAYERS)
         for name in ("width", "latent", "patience"):
             value = getattr(self, name)
-            _check(name, value, isinstance(value, Integral) and value >= 1, "a whole number from 1")
+            _check(
+                name,
+                value,
+                isinstance(value, Integral) and int(value) >= 1,
+                "a whole number from 1",
+            )
         for name in ("gamma", "learning_rate"):
             value = getattr(self, name)
             _check(name, value, _is_below(value, math.inf) and value > 0, "a number above 0")
