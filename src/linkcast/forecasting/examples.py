@@ -15,6 +15,7 @@ LINK_FEATURES = (*PAIR_EVIDENCE, "score")
 _CANDIDATES = 200
 _FEWEST_PER_SOURCE = 30
 _STRANGERS = 8
+_FEWEST_NEWCOMERS = 20
 _SOURCES_PER_CLASS = 2500
 _PAIRS_PER_CHUNK = 1 << 16
 
@@ -51,6 +52,13 @@ class Window:
         self._random = np.random.default_rng([seed, history.count_before(self._time)])
         self.sources = history.known_before(self._time, "src")
         self.is_active = np.isin(self.sources, self._links[0])
+
+    def active_sources(self) -> Ints:
+        """The sources that linked, with some that were new: they show where cold ones go."""
+        known, hashes = self.sources[self.is_active], self._past.history.vocabulary.hashes
+        new = np.setdiff1d(self._links[0], known)
+        new = self.draw(new[np.argsort(hashes[new])], max(len(known) // 4, _FEWEST_NEWCOMERS))
+        return np.append(known, new)
 
     def activity_rows(self) -> Rows:
         """Whether each source linked at all."""

@@ -119,7 +119,8 @@ class WindowHead:
             if latest is None or cut + past.horizon > latest:
                 break
             src, dst = past.links(cut)
-            drawn = np.sort(random.permutation(len(src))[: _SPREAD_LINKS // self.grid.count])
+            known = np.flatnonzero(past.history.is_known_before(cut + 1)[src])
+            drawn = np.sort(random.permutation(known)[: _SPREAD_LINKS // self.grid.count])
             queries = Queries.of_pairs(past.history, src[drawn], cut + 1, dst[drawn])
             if len(queries):
                 logits = self.odds.logits(queries, past.model.score(queries))

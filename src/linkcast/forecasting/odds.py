@@ -50,8 +50,8 @@ class Examples(NamedTuple):
     def of(cls, window: Window, budget: int, evidence: bool) -> Self:
         if not evidence:
             return cls(None, window.link_rows(window.sources, budget, evidence))
-        active = window.sources[window.is_active]
-        return cls(window.activity_rows(), window.link_rows(active, budget, evidence))
+        links = window.link_rows(window.active_sources(), budget, evidence)
+        return cls(window.activity_rows(), links)
 
 
 class Logits(NamedTuple):

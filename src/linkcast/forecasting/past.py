@@ -27,12 +27,12 @@ class Past:
     horizon: int
 
     def links(self, cut: int) -> tuple[Ints, Ints]:
-        """The distinct pairs that were the answer at `cut`, among the nodes known by then."""
+        """The distinct pairs that were the answer at `cut`, to destinations known by then."""
         events, known = self._answers(cut), self.history.is_known_before(cut + 1)
         src, dst = events.src, events.dst
         if self.history.symmetric:
             src, dst = np.append(src, dst), np.append(dst, src)
-        keys = pd.unique(pair_keys(src, dst)[known[src] & known[dst]])
+        keys = pd.unique(pair_keys(src, dst)[known[dst]])
         return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
 
     def latest_cut(self) -> int | None:
