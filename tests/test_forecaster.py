@@ -1,5 +1,6 @@
 """The verbs, as a user calls them."""
 
+import datetime
 import logging
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
+from linkcast.storage import read_state, write_state
 from tests.logs import all_pairs, habit_log
 
 LOG = habit_log(events=900, days=42, two_kinds=True)
@@ -98,6 +100,7 @@ def test_replay_follows_the_callers_rows_and_shapes():
     candidates = np.array([np.roll(ITEMS, row)[:5] for row in range(len(future))])
     scores = model.replay(future, candidates)
     np.testing.assert_array_equal(model.replay(future[::-1], candidates[::-1]), scores[::-1])
+    assert model.replay(future[:0], candidates[:0]).shape == (0, 5)
     ragged = model.replay(future, [list(ids[: row % 4]) for row, ids in enumerate(candidates)])
     for row, part in enumerate(ragged):
         np.testing.assert_array_equal(part, scores[row, : row % 4])
@@ -119,6 +122,90 @@ def test_missing_lists_the_gaps_in_groups():
     assert (ends[:, 0] // 8 == ends[:, 1] // 8).all()
     assert not set(map(tuple, ends)) & set(zip(observed.src, observed.dst, strict=True))
     assert (model.score(observed).probability == 1).all()
+    assert model.expected_hits(observed) == (len(observed),) * 3
+
+
+def test_missing_needs_probabilities_to_compare_sources():
+    model = lc.Forecaster("katz", horizon="7d", task="missing").fit(LOG, calibrate=False)
+    with pytest.raises(lc.LinkcastError, match="calibrate=False"):
+        model.missing()
+
+
+def test_each_id_is_listed_once_and_exactly():
+    log = pd.DataFrame({"src": np.arange(60) % 3, "dst": np.arange(60) % 5, "time": np.arange(60)})
+    asked = ["1.0", 1, None, 99, "99", 2**60 + 1, 0.5]
+    assert rule(log, horizon=10).forecast(asked, k=1).src.tolist() == [1, 99, 2**60 + 1, 0.5]
+
+
+def test_chunks_do_not_outlive_an_update():
+    model = rule()
+    chunks = model.forecast_chunks()
+    model.update(LOG[-1:].assign(dst="novelty"))
+    with pytest.raises(lc.LinkcastError, match="updated in mid-forecast"):
+        next(chunks)
+
+
+def test_a_fit_deletes_no_file_that_it_did_not_write(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("precious")
+    lc.Forecaster("recency", horizon="7d").fit(LOG, checkpoint=path)
+    assert path.read_text() == "precious"
+
+
+def test_a_failed_update_or_fit_leaves_the_model_whole():
+    model = rule()
+    before = model.forecast()
+    with pytest.raises(lc.LinkcastError):
+        model.update(pd.DataFrame({"src": ["a", "b"], "dst": "c", "time": ["2025-01-01", "soon"]}))
+    with pytest.raises(lc.LinkcastError):
+        model.fit(LOG[:2])
+    pd.testing.assert_frame_equal(model.forecast(), before)
+
+
+def test_a_loaded_horizon_keeps_its_length_in_a_log_with_finer_ticks(tmp_path):
+    rule(horizon=datetime.timedelta(days=7), seed=np.int64(3)).save(tmp_path / "model")
+    finer = LOG.assign(time=LOG.time.dt.as_unit("ns") + pd.to_timedelta(np.arange(len(LOG)) % 2))
+    model = lc.load(tmp_path / "model").fit(finer)
+    assert model.horizon == 7 * 86400 * 10**9
+
+
+def test_times_may_span_all_64_bits():
+    log = LOG[:30].assign(time=np.arange(-15, 15) * 3 * 10**17)
+    assert len(lc.Forecaster(horizon=10**18, epochs=1).fit(log).forecast(["n0"], k=1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "value"),
+    [
+        (("plan", 1), 0),
+        (("plan", 2), "text"),
+        (("head", "grid", 1), 0),
+        (("head", "grid", 2), 23),
+        (("head", "seed"), -1),
+        (("head", "spread"), np.full(4, np.nan)),
+        (("head", "probes"), [["1:1", [0.0]]]),
+        (("head", "odds", "pivots"), None),
+        (("head", "odds", "link", "knots"), np.zeros(2)),
+        (("events", "schema", "columns"), []),
+    ],
+)
+def test_an_inconsistent_file_is_refused_when_it_is_loaded(tmp_path, keys, value):
+    path = tmp_path / "model"
+    rule(LOG[::9]).save(path)
+    state = part = read_state(path)
+    for key in keys[:-1]:
+        part = part[key]
+    part[keys[-1]] = value
+    write_state(path, state)
+    with pytest.raises(lc.LinkcastError, match="damaged"):
+        lc.load(path)
+
+
+def test_extras_must_be_json(tmp_path):
+    model = rule()
+    model.extras["tags"] = {"a set"}
+    with pytest.raises(lc.LinkcastError, match="only JSON"):
+        model.save(tmp_path / "model")
 
 
 @pytest.mark.parametrize(
@@ -128,6 +215,12 @@ def test_missing_lists_the_gaps_in_groups():
         (lambda model: lc.Forecaster(widht=3), "no option 'widht'"),
         (lambda model: lc.Forecaster(device="cuda:99"), "isn't there"),
         (lambda model: lc.Forecaster(epochs=0), "epochs must be a whole number"),
+        (lambda model: lc.Forecaster(evidence="no"), "evidence must be True or False"),
+        (lambda model: lc.Forecaster(LOG), "takes a model's name"),
+        (lambda model: model.forecast("nobody"), "To ask about a new id"),
+        (lambda model: model.forecast([SOURCES]), "Ids must be"),
+        (lambda model: model.replay(LOG[-1:], None), "one list of ids for each"),
+        (lambda model: model.replay(LOG[-1:].iloc[[0, 0]], [ITEMS, "m1"]), "one list of ids"),
         (lambda model: lc.Forecaster().forecast(), "isn't fitted"),
         (lambda model: rule(horizon="40d"), "Use a horizon of 14d or less"),
         (lambda model: lc.Forecaster().fit(LOG[400:], LOG[:400]), "must follow"),

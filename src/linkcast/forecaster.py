@@ -11,12 +11,13 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linkcast.arrays import Bools, Floats, Ints
-from linkcast.data import Events, Role, adopt, as_events, read_ids, read_pairs
+from linkcast.arrays import Floats, Ints
+from linkcast.data import Events, Role, adopt, as_events
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.fitted import Fitted
 from linkcast.forecasting.horizon import Ticks
 from linkcast.forecasting.lists import MAX_K, TopLists, overall_best
+from linkcast.forecasting.naming import allowed_nodes, named_nodes, named_pairs
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.replay import Replay
 from linkcast.forecasting.settings import Settings, check_choice, check_whole
@@ -29,6 +30,8 @@ __all__ = ["Forecaster", "Ticks", "Update", "load"]
 
 log = logging.getLogger(__name__)
 _LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+"""What restoring raises where a file's checksum holds but its contents don't fit together."""
 
 
 class Update(NamedTuple):
@@ -62,7 +65,11 @@ class Forecaster:
         **options: Any,
     ) -> None:
         join()
-        evidence = model == AUTO if evidence is None else bool(evidence)
+        if not isinstance(model, str):
+            raise LinkcastError(
+                "Forecaster takes a model's name, such as 'auto'. fit takes the log."
+            )
+        evidence = model == AUTO if evidence is None else evidence
         self.settings = Settings(
             model, horizon, encoder, evidence, task, epochs, batch_size, seed, device, options
         )
@@ -91,13 +98,12 @@ class Forecaster:
             )
         if validation is not None:
             events, train_end = _with_validation(events, validation), int(events.time[-1])
-        self._fit = Fitted.fit(
-            self.settings, events, train_end, calibrate, Path(checkpoint) if checkpoint else None
-        )
+        progress = Path(checkpoint).expanduser() if checkpoint else None
+        self._fit = Fitted.fit(self.settings, events, train_end, calibrate, progress)
         self.last_update, self.extras = None, {}
-        if checkpoint:
+        if progress and self._fit.log:  # Without training, the file isn't this fit's to delete.
             gather(None)  # No process may still be reading it.
-            Path(checkpoint).unlink(missing_ok=True)
+            progress.unlink(missing_ok=True)
         for note in self.notes:
             log.info(note)
         return self
@@ -146,17 +152,18 @@ class Forecaster:
 
     def score(self, pairs: Any, as_of: Any = None) -> pd.DataFrame:
         """`src, dst, probability, low, high` for any pairs, in the order given."""
-        outlook, (frame, src, dst) = self._outlook(as_of), self._pairs(pairs)
+        outlook, (frame, src, dst) = self._outlook(as_of), named_pairs(self.history, pairs)
         probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
         return frame.assign(probability=probability, low=low, high=high)
 
     def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
         """The model's own scores, before the window head."""
-        return replace(self._outlook(as_of), head=None).estimate(*self._pairs(pairs)[1:]).value
+        _, src, dst = named_pairs(self.history, pairs)
+        return replace(self._outlook(as_of), head=None).estimate(src, dst).value
 
     def expected_hits(self, pairs: Any, as_of: Any = None) -> tuple[float, float, float]:
         """How many of these pairs will link in the window: the mean and a 90% interval."""
-        _, src, dst = self._pairs(pairs)
+        _, src, dst = named_pairs(self.history, pairs)
         return self._outlook(as_of).expected(src, dst, np.ones(len(src)))
 
     def expected_links(self, as_of: Any = None) -> tuple[float, float, float]:
@@ -165,7 +172,8 @@ class Forecaster:
 
     def facts(self, pairs: Any) -> pd.DataFrame:
         """How often each pair has linked (`count`), and when it last did (`last`)."""
-        known = facts(self._outlook(None).queries(*self._pairs(pairs)[1:]))
+        _, src, dst = named_pairs(self.history, pairs)
+        known = facts(self._outlook(None).queries(src, dst))
         last = pd.Series(self.history.schema.clock.values(self.history.time[known.last_event]))
         return pd.DataFrame({"count": known.count, "last": last.where(known.count > 0)})
 
@@ -192,8 +200,14 @@ class Forecaster:
 
     def save(self, path: str | PathLike[str]) -> None:
         """One file with all that is needed to go on, the history included."""
-        if world()[0] == 0:
-            write_state(Path(path), {**self._fitted.to_state(), "extras": self.extras})
+        state = {**self._fitted.to_state(), "extras": self.extras}
+        try:
+            if world()[0] == 0:
+                write_state(path, state)
+        except (TypeError, ValueError) as error:
+            raise LinkcastError(
+                f"Cannot save to {path} ({error}). Give a path, and only JSON values in extras."
+            ) from error
 
     def report(
         self, path: str | PathLike[str], forecast: pd.DataFrame | None = None, **options: Any
@@ -205,8 +219,7 @@ class Forecaster:
 
     def clone(self, **changes: Any) -> "Forecaster":
         """An unfitted Forecaster with these settings, but for `changes`."""
-        settings = vars(self.settings).copy()
-        return Forecaster(**settings.pop("options") | settings | changes)
+        return Forecaster(**self.settings.arguments() | changes)
 
     def window(self, as_of: Any = None) -> tuple[int, int]:
         """The `(start, end]` that answers refer to, in ticks of the history's clock."""
@@ -215,11 +228,10 @@ class Forecaster:
     @property
     def label(self) -> str:
         """The model's name in results. It shows where evidence is not at its default."""
-        if self.settings.evidence == (self.settings.model == AUTO) or "evidence" in self._name:
-            return self._name
-        return (
-            f"{self._name}+evidence" if self.settings.evidence else f"{self._name} without evidence"
-        )
+        name, evidence = self._name, self.settings.evidence
+        if evidence == (self.settings.model == AUTO) or "evidence" in name:
+            return name
+        return f"{name}+evidence" if evidence else f"{name} without evidence"
 
     @property
     def history(self) -> History:
@@ -259,9 +271,8 @@ class Forecaster:
         return self.history.schema.clock.instant(as_of)
 
     def _window_text(self, as_of: Any) -> str:
-        return "window ({}, {}]".format(
-            *map(self.history.schema.clock.format_instant, self.window(as_of))
-        )
+        start, end = map(self.history.schema.clock.format_instant, self.window(as_of))
+        return f"window ({start}, {end}]"
 
     def _outlook(self, as_of: Any) -> Outlook:
         log.info("Looking at the %s.", self._window_text(as_of))
@@ -285,65 +296,19 @@ class Forecaster:
             )
         outlook = self._outlook(as_of)
         anchors, choice = (destinations, sources) if reverse else (sources, destinations)
-        if anchors is None:
-            nodes = history.seen_as(per)
-            labels = history.vocabulary.labels(nodes)
-        else:
-            labels, nodes = self._distinct(anchors, per)
-        allowed = self._allowed(choice, "src" if reverse else "dst", outlook.time)
-        return TopLists(outlook, nodes, labels, allowed, k, new_only, reverse)
-
-    def _allowed(self, ids: Any, role: Role, time: int) -> Bools:
-        if ids is None:
-            return self.history.is_known_before(time, role)
-        nodes, allowed = self._distinct(ids, role)[1], np.zeros(self.history.node_count, bool)
-        allowed[nodes[nodes >= 0]] = True
-        return allowed
-
-    def _distinct(self, ids: Any, role: Role) -> tuple[np.ndarray, Ints]:
-        """Each id once, spelled as the history spells it, with its node."""
-        if isinstance(ids, str) and self.history.vocabulary.lookup([ids], role)[0] >= 0:
-            ids = [ids]
-        labels = pd.unique(read_ids(ids, self.history.schema, role))
-        nodes = self._lookup(labels, role)
-        labels[nodes >= 0] = self.history.vocabulary.labels(nodes[nodes >= 0])
-        first = ~pd.Series(nodes).duplicated().to_numpy() | (nodes < 0)
-        return pd.Series(labels[first]).infer_objects().to_numpy(), nodes[first]
-
-    def _pairs(self, pairs: Any) -> tuple[pd.DataFrame, Ints, Ints]:
-        frame = read_pairs(pairs, self.history.schema)
-        return frame, self._lookup(frame["src"], "src"), self._lookup(frame["dst"], "dst")
-
-    def _lookup(self, ids: Any, role: Role) -> Ints:
-        nodes = self.history.vocabulary.lookup(ids, role)
-        if unknown := np.count_nonzero(nodes < 0):
-            share, end = unknown / len(nodes), "source" if role == "src" else "destination"
-            log.warning(
-                f"{unknown:,} of {len(nodes):,} {end} ids ({share:.0%}) are unknown to the model."
-            )
-        return nodes
+        named = named_nodes(history, anchors, per)
+        allowed = allowed_nodes(history, choice, "src" if reverse else "dst", outlook.time)
+        return TopLists(outlook, named, allowed, k, new_only, reverse)
 
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
     """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
-    state = read_state(Path(path))
+    state = read_state(path)
     try:
-        settings = Settings.from_state(state["settings"], encoder, device)
-        forecaster = Forecaster(
-            **{k: v for k, v in vars(settings).items() if k != "options"}, **settings.options
-        )
-        forecaster._fit, forecaster.extras = (
-            Fitted.from_state(state, settings),
-            dict(state["extras"]),
-        )
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
+        fitted = Fitted.from_state(state, encoder, device)
+        forecaster = Forecaster(**fitted.settings.arguments())
+        forecaster._fit, forecaster.extras = fitted, dict(state["extras"])
+    except _DAMAGE as error:
         raise LinkcastError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."
         ) from error

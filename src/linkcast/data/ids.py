@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,16 @@ def canonical_texts(labels: Labels) -> Labels:
 
 def hash_texts(texts: Labels, kind: int) -> Hashes:
     return pd.util.hash_array(texts, hash_key=_HASH_KEYS[kind], categorize=False)
+
+
+def narrowed(labels: Labels) -> Labels:
+    """An array of numbers if that is all these labels are."""
+    dtype = {"integer": np.int64, "floating": np.float64}.get(
+        pd.api.types.infer_dtype(labels.ravel())
+    )
+    with suppress(OverflowError):
+        return labels.astype(dtype) if dtype else labels
+    return labels
 
 
 @dataclass(frozen=True)

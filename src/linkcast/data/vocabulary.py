@@ -6,11 +6,10 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from linkcast.arrays import Ints, State
-from linkcast.data.ids import Hashes, IdColumn, Labels, canonical_texts, hash_texts
+from linkcast.data.ids import Hashes, IdColumn, Labels, canonical_texts, hash_texts, narrowed
 
 Role = Literal["src", "dst"]
 
@@ -63,7 +62,7 @@ class Vocabulary:
 
     def labels(self, indices: Ints | slice) -> Labels:
         """These nodes' ids, as they went in."""
-        return _narrowed(self._labels[: self._size][indices])
+        return narrowed(self._labels[: self._size][indices])
 
     def lookup(self, ids: Iterable[Any] | IdColumn, role: Role) -> Ints:
         """The node of each id; -1 for an unknown id, or one that only the other kind has."""
@@ -139,16 +138,6 @@ def _first_of_each(hashes: Hashes, labels: Labels) -> Ints:
     lengths = np.fromiter(map(len, map(str, labels)), dtype=np.int32, count=len(labels))
     by_length = np.argsort(lengths, kind="stable")
     return by_length[np.unique(hashes[by_length], return_index=True)[1]]
-
-
-def _narrowed(labels: Labels) -> Labels:
-    """An array of numbers if that is all these labels are."""
-    dtype = {"integer": np.int64, "floating": np.float64}.get(
-        pd.api.types.infer_dtype(labels.ravel())
-    )
-    with suppress(OverflowError):
-        return labels.astype(dtype) if dtype else labels
-    return labels
 
 
 def _conformed(labels: Labels, texts: Labels, kind: int, spellings: dict[int, type]) -> Labels:

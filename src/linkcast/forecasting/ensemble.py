@@ -16,6 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, silu
 from linkcast.arrays import Floats, Ints, State
 from linkcast.forecasting.examples import Rows
 from linkcast.forecasting.logistic import fit_correction, fit_logistic
+from linkcast.forecasting.saved import require
 from linkcast.training import Loss, Schedule, train
 
 _MEMBERS = 4
@@ -80,12 +81,8 @@ class Ensemble(nn.Module):
         # Matrix kernels round ragged last rows differently, and a batch mustn't change an answer.
         padded = np.pad(features, ((0, -len(features) % _ROW_MULTIPLE), (0, 0)))
         blocks = torch.from_numpy(padded).to(self.center.device).split(4096)
-        return (
-            torch.cat([self(block) for block in blocks], 1)[:, : len(features)]
-            .cpu()
-            .double()
-            .numpy()
-        )
+        logits = torch.cat([self(block) for block in blocks], 1)
+        return logits[:, : len(features)].cpu().double().numpy()
 
     def correction(self, rows: Rows, pivot: float) -> Floats:
         logits = self.logits(rows.features).mean(axis=0)
@@ -99,19 +96,20 @@ class Ensemble(nn.Module):
         return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
 
     @classmethod
-    def from_state(cls, state: State, device: torch.device) -> Self:
+    def from_state(cls, state: State, features: int, device: torch.device) -> Self:
         with torch.random.fork_rng(devices=[]):
-            ensemble = cls(len(state["center"]))
+            ensemble = cls(features)
         ensemble.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        finite = all(np.isfinite(value).all() for value in state.values())
+        require(finite and (ensemble.spread > 0).all(), "weights")
         return ensemble.to(device).eval()
 
     def _level(self, rows: Rows) -> float:
         """The shift that one window asks of the regression."""
         center, spread, slopes = (part.numpy() for part in (self.center, self.spread, self.slopes))
         logits = (rows.features - center) / spread @ slopes + float(self.intercept) + _offset(rows)
-        return fit_logistic(
-            np.ones((len(logits), 1)), rows.labels, np.zeros(1), np.ones(1), logits
-        )[0]
+        constant = np.ones((len(logits), 1))
+        return fit_logistic(constant, rows.labels, np.zeros(1), np.ones(1), logits)[0]
 
     def _regress(self, rows: Rows, columns: list[int], prior: Floats) -> None:
         sample = rows.where(_spread_sample(len(rows.labels)))
@@ -121,9 +119,8 @@ class Ensemble(nn.Module):
             [np.ones(len(sample.labels)), ((sample.features - center) / spread)[:, columns]]
         )
         mean, std = np.append(-2.0, prior), np.append(5.0, np.full(len(prior), 0.3))
-        fitted = torch.tensor(
-            fit_logistic(design, sample.labels, mean, std, _offset(sample))
-        ).float()
+        coefficients = fit_logistic(design, sample.labels, mean, std, _offset(sample))
+        fitted = torch.tensor(coefficients).float()
         self.center, self.spread = torch.tensor(center).float(), torch.tensor(spread).float()
         self.intercept, self.slopes[columns] = fitted[0], fitted[1:]
 
@@ -160,9 +157,8 @@ class _Learner:
         return Loss(nll, torch.zeros_like(nll), len(batch))
 
     def validate(self) -> float:
-        batches = torch.as_tensor(
-            _spread_sample(len(self._labels)), device=self._labels.device
-        ).split(4096)
+        sample = _spread_sample(len(self._labels))
+        batches = torch.as_tensor(sample, device=self._labels.device).split(4096)
         return -float(sum((self._losses(rows) * self._held_out[:, rows]).sum() for rows in batches))
 
     def _losses(self, rows: Tensor) -> Tensor:

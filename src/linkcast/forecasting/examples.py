@@ -7,7 +7,7 @@ import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.forecasting.past import Past, pair_keys
-from linkcast.forecasting.retrieval import Retrieval
+from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
 from linkcast.history import PAIR_EVIDENCE, Queries, node_evidence
 
 LINK_FEATURES = (*PAIR_EVIDENCE, "score")
@@ -17,7 +17,6 @@ _FEWEST_PER_SOURCE = 30
 _STRANGERS = 8
 _FEWEST_NEWCOMERS = 20
 _SOURCES_PER_CLASS = 2500
-_PAIRS_PER_CHUNK = 1 << 16
 
 
 class Rows(NamedTuple):
@@ -33,7 +32,8 @@ class Rows(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def where(self, chosen: Bools | Ints) -> Self:
-        return self._make(column[chosen] for column in self)
+        columns: list[np.ndarray] = [column[chosen] for column in self]
+        return type(self)(*columns)
 
 
 def link_features(queries: Queries, scores: Floats, evidence: bool) -> Floats:
@@ -84,7 +84,7 @@ class Window:
         queries = Queries.of_pairs(history, src, self._time, dst)
         features = [
             link_features(chunk, model.score(chunk).mean(axis=0), evidence)
-            for chunk in queries.chunks(_PAIRS_PER_CHUNK)
+            for chunk in queries.chunks(PAIRS_PER_CHUNK)
         ] or [link_features(queries, np.zeros(0), evidence)]
         rows = Rows(np.concatenate(features), labels, inclusion, history.vocabulary.hashes[src])
         return rows.where(~self._past.is_settled(queries))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from linkcast.forecasting.horizon import (
 )
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.past import Past, PastWithGaps, is_hidden
+from linkcast.forecasting.saved import require, saved_floats, saved_whole
 from linkcast.forecasting.settings import Settings
 from linkcast.history import History, Scales
 from linkcast.models import Model, Plan
@@ -74,21 +75,17 @@ class Fitted:
 
     def window(self, as_of: int | None) -> tuple[int, int]:
         """`(start, end]` in ticks. Under `task="missing"` it is the latest snapshot."""
-        last, horizon, clock = (
-            int(self.history.time[-1]),
-            self.plan.horizon,
-            self.history.schema.clock,
-        )
+        last, horizon = int(self.history.time[-1]), self.plan.horizon
         if self.settings.task == "missing":
             if as_of is not None:
                 raise LinkcastError("task='missing' is about the latest snapshot. Leave out as_of.")
             end = last + (self.plan.origin - last) % horizon
             return end - horizon, end
         if as_of is not None and as_of < last:
+            show = self.history.schema.clock.format_instant
             raise LinkcastError(
-                f"as_of {clock.format_instant(as_of)} is before the history's end, "
-                f"{clock.format_instant(last)}, so the model has already seen that window. "
-                "Give a later as_of, or look back with evaluate."
+                f"as_of {show(as_of)} is before the history's end, {show(last)}, so the model has "
+                "already seen that window. Give a later as_of, or look back with evaluate."
             )
         start = last if as_of is None else as_of
         return start, start + horizon
@@ -113,15 +110,16 @@ class Fitted:
         }
 
     @classmethod
-    def from_state(cls, state: State, settings: Settings) -> Self:
-        plan, device = Plan(*state["plan"]), resolve_device(settings.device)
-        history = History(
-            _checked(Events.from_state(state["events"])), Scales.from_state(state["scales"])
+    def from_state(cls, state: State, encoder: Any, device_name: str) -> Self:
+        history = History(_saved_events(state["events"]), Scales.from_state(state["scales"]))
+        settings = Settings.from_state(
+            state["settings"], history.schema.clock, encoder, device_name
         )
+        plan, device = _saved_plan(state, history), resolve_device(device_name)
         model = settings.build(state["on_snapshots"])
         with seeded(settings.seed, device):
             model.restore(state["model"], history, plan)
-        head = state["head"] and WindowHead.from_state(state["head"], device)
+        head = None if state["head"] is None else WindowHead.from_state(state["head"], device)
         columns = [column.tolist() for column in state["log"].values()]
         log = [dict(zip(state["log"], row, strict=True)) for row in zip(*columns, strict=True)]
         return cls(settings, plan, state["on_snapshots"], history, model, head, log)
@@ -147,9 +145,24 @@ def _grid(past: Past, plan: Plan) -> Grid:
     return Grid.between(first, last, cut_off_stride(past.history.events, plan.horizon))
 
 
-def _checked(events: Events) -> Events:
+def _saved_events(state: State) -> Events:
     """Kernels don't check bounds, so a file's node numbers are checked before they reach one."""
+    events = Events.from_state(state)
+    schema, vocabulary = events.schema, events.vocabulary
+    flags = (schema.directed, schema.bipartite, schema.clock.whole_days, vocabulary.bipartite)
+    require(all(flag in (True, False) for flag in flags), "flags")
+    names = (*schema.columns, *schema.header)
+    require(len(schema.columns) == 3 and all(isinstance(name, str) for name in names), "columns")
+    require(len(vocabulary.kinds) == len(vocabulary), "ids")
     nodes = np.concatenate([events.src, events.dst, events.nodes.node])
-    if nodes.min() < 0 or nodes.max() >= len(events.vocabulary) or (np.diff(events.time) < 0).any():
-        raise ValueError("the history is inconsistent")
+    require(nodes.dtype == np.int32 and nodes.min() >= 0 and nodes.max() < len(vocabulary), "nodes")
+    require(events.time.dtype == np.int64 and (np.diff(events.time) >= 0).all(), "times")
+    saved_floats(events.features, "features", len(events), len(schema.feature_names))
     return events
+
+
+def _saved_plan(state: State, history: History) -> Plan:
+    train_end, horizon, origin = (saved_whole(ticks, "plan") for ticks in state["plan"])
+    require(0 < horizon == state["settings"]["horizon"], "horizon")
+    require(train_end <= origin and history.time[0] <= origin <= history.time[-1], "plan")
+    return Plan(train_end, horizon, origin)

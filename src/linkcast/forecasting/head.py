@@ -11,6 +11,7 @@ from linkcast.forecasting.drift import Drift, estimate_drift, pace
 from linkcast.forecasting.examples import Window
 from linkcast.forecasting.odds import Examples, Odds
 from linkcast.forecasting.past import Past, pair_keys
+from linkcast.forecasting.saved import require, saved_floats, saved_whole
 from linkcast.forecasting.spread import PRIOR_SPREAD, fit_spread, ignorance
 from linkcast.history import Queries, facts
 from linkcast.progress import track
@@ -22,6 +23,8 @@ _FIT_ROWS = 300_000
 _MONOTONE_ROWS = 100_000
 _PROBE_ROWS = 20_000
 _SPREAD_LINKS = 4000
+_MEASURED = (2, 3, 2)
+"""The shape of what `Odds.measure` gives."""
 
 
 class Grid(NamedTuple):
@@ -50,7 +53,7 @@ class WindowHead:
     grid: Grid
     seed: int
     fitted_levels: Floats
-    """`[grid.count, 2, 3, 2]`, as `Odds.measure` gives them."""
+    """`[grid.count, *_MEASURED]`"""
     spread: Floats = field(default_factory=PRIOR_SPREAD.copy)
     _probes: dict[str, Floats] = field(default_factory=dict)
     """Levels of later windows, keyed by the cut-off's number and the events that they rest on."""
@@ -90,9 +93,18 @@ class WindowHead:
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        odds, probes = Odds.from_state(state["odds"], device), state["probes"]
-        fitted = (state["seed"], state["fitted_levels"], state["spread"])
-        return cls(odds, Grid(*state["grid"]), *fitted, {key: np.array(v) for key, v in probes})
+        grid = Grid(*(saved_whole(value, "cut-offs") for value in state["grid"]))
+        require(grid.stride > 0 and grid.count > 0, "cut-offs")
+        head = cls(
+            Odds.from_state(state["odds"], device),
+            grid,
+            saved_whole(state["seed"], "seed", lowest=0),
+            saved_floats(state["fitted_levels"], "levels", grid.count, *_MEASURED),
+            saved_floats(state["spread"], "spread", len(PRIOR_SPREAD)),
+            {key: saved_floats(levels, "levels", *_MEASURED) for key, levels in state["probes"]},
+        )
+        require((head.spread > 0).all() and (head.fitted_levels[:, 1] > 0).all(), "variances")
+        return head
 
     def _estimate_drift(self, past: Past, numbers: Ints) -> Drift:
         keys = {number: self._key(past, number) for number in numbers[numbers > 0].tolist()}
@@ -124,15 +136,9 @@ class WindowHead:
             queries = Queries.of_pairs(past.history, src[drawn], cut + 1, dst[drawn])
             if len(queries):
                 logits = self.odds.logits(queries, past.model.score(queries))
-                again = np.isin(
-                    pair_keys(src, dst)[drawn], pair_keys(*past.links(cut + past.horizon))
-                )
-                parts.append(
-                    (
-                        self.odds.chances(logits, levels)[1].clip(1e-6, 1 - 1e-6),
-                        ignorance(facts(queries)),
-                        again,
-                    )
-                )
+                probability = self.odds.chances(logits, levels)[1].clip(1e-6, 1 - 1e-6)
+                following = pair_keys(*past.links(cut + past.horizon))
+                again = np.isin(pair_keys(src, dst)[drawn], following)
+                parts.append((probability, ignorance(facts(queries)), again))
         if parts:
             self.spread = fit_spread(*map(np.concatenate, zip(*parts, strict=True)))

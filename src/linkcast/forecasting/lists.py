@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Ints
-from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook
-from linkcast.forecasting.retrieval import Retrieval
+from linkcast.errors import LinkcastError
+from linkcast.forecasting.naming import Named
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
 from linkcast.history import facts
 from linkcast.progress import track
 from linkcast.training import gather, world
@@ -22,16 +25,14 @@ class TopLists:
     """The best `k` `allowed` nodes for each anchor: a source, or with `reverse` a destination."""
 
     outlook: Outlook
-    anchors: Ints
-    labels: np.ndarray
-    """The anchors' ids, which for cold anchors the vocabulary can't give."""
+    anchors: Named
     allowed: Bools
     k: int
     new_only: bool = False
     reverse: bool = False
 
-    @property
-    def retrieval(self) -> Retrieval:
+    @cached_property
+    def _retrieval(self) -> Retrieval:
         past = self.outlook.past
         size = max(past.model.shortlist, _CANDIDATES_PER_PLACE * self.k)
         terms = (self.allowed, self.new_only, self.reverse)
@@ -42,51 +43,50 @@ class TopLists:
 
         Processes take chunks in turn, and each of them yields them all.
         """
-        retrieval = self.retrieval
-        chunks = self._chunks(retrieval)
-        rank, ranks = world()
-        turns = range(0, len(chunks), ranks)
-        for turn in track(turns, "Forecasting", len(turns)):
-            own = chunks[turn : turn + ranks][rank : rank + 1]
-            for frames in gather([self._frame(retrieval, rows) for rows in own]):
-                yield from frames
+        return self._frames(self._fingerprint())
 
     def candidates(self) -> pd.DataFrame:
         """Every pair that `frames` scores."""
-        retrieval, frames = self.retrieval, []
-        for rows in self._chunks(retrieval):
-            frames.append(
-                pd.DataFrame(self._ids(rows, *retrieval.pairs(self.anchors[rows], self.k)))
-            )
+        frames = [
+            self._ids(rows, *self._retrieval.pairs(self.anchors.nodes[rows], self.k))
+            for rows in self._chunks()
+        ]
         return pd.concat(frames, ignore_index=True)
 
-    def _chunks(self, retrieval: Retrieval) -> list[slice]:
-        step = max(PAIRS_PER_CHUNK // retrieval.size, 1)
-        return [slice(start, start + step) for start in range(0, len(self.anchors) or 1, step)]
+    def _frames(self, fingerprint: int) -> Iterator[pd.DataFrame]:
+        chunks, (rank, ranks) = self._chunks(), world()
+        turns = range(0, len(chunks), ranks)
+        for turn in track(turns, "Forecasting", len(turns)):
+            if self._fingerprint() != fingerprint:
+                raise LinkcastError("The model was updated in mid-forecast. Ask for it again.")
+            own = chunks[turn : turn + ranks][rank : rank + 1]
+            for frames in gather([self._frame(rows) for rows in own]):
+                yield from frames
 
-    def _ids(self, rows: slice, row: Ints, found: Ints) -> dict[str, np.ndarray]:
-        ends = self.labels[rows][row], self.outlook.past.history.vocabulary.labels(found)
-        return dict(zip(("src", "dst"), ends[:: -1 if self.reverse else 1], strict=True))
+    def _fingerprint(self) -> int:
+        history = self.outlook.past.history
+        return history.fingerprint(len(history))
 
-    def _frame(self, retrieval: Retrieval, rows: slice) -> pd.DataFrame:
-        top = self.outlook.top(retrieval, self.anchors[rows], self.k)
+    def _chunks(self) -> list[slice]:
+        step, count = max(PAIRS_PER_CHUNK // self._retrieval.size, 1), len(self.anchors.nodes)
+        return [slice(start, start + step) for start in range(0, count or 1, step)]
+
+    def _ids(self, rows: slice, row: Ints, found: Ints) -> pd.DataFrame:
+        labels = self.outlook.past.history.vocabulary.labels(found)
+        src, dst = self._retrieval.oriented(self.anchors.labels[rows][row], labels)
+        return pd.DataFrame({"src": src, "dst": dst})
+
+    def _frame(self, rows: slice) -> pd.DataFrame:
+        top = self.outlook.top(self._retrieval, self.anchors.nodes[rows], self.k)
         probability, low, high = self.outlook.with_bounds(top.src, top.dst, top.estimate)
-        columns = self._ids(rows, top.row, top.src if self.reverse else top.dst)
         is_new = facts(self.outlook.queries(top.src, top.dst)).count == 0
-        return pd.DataFrame(
-            columns
-            | {
-                "rank": top.rank,
-                "probability": probability,
-                "low": low,
-                "high": high,
-                "is_new": is_new,
-            }
-        )
+        ids = self._ids(rows, top.row, top.src if self.reverse else top.dst)
+        return ids.assign(rank=top.rank, probability=probability, low=low, high=high, is_new=is_new)
 
 
 def overall_best(lists: TopLists) -> pd.DataFrame:
     """The best `k` pairs of all the lists together. An undirected pair appears once."""
+    lists.outlook.require_head()
     best = pd.concat([frame.nlargest(2 * lists.k, "probability") for frame in lists.frames()])
     best = best.sort_values("probability", ascending=False, kind="stable")
     history = lists.outlook.past.history

@@ -8,6 +8,7 @@ import numpy as np
 from linkcast.arrays import Floats, State
 from linkcast.forecasting.examples import Rows
 from linkcast.forecasting.logistic import fit_correction, fit_logistic
+from linkcast.forecasting.saved import require, saved_floats
 
 _KNOTS = 6
 _LEAST_RISE = 0.02
@@ -42,6 +43,12 @@ class Monotone:
 
     def to_state(self) -> State:
         return vars(self).copy()
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        knots = saved_floats(state["knots"], "knots", max(len(state["knots"]), 1))
+        require((np.diff(knots) > 0).all(), "knots")
+        return cls(knots, saved_floats(state["coefficients"], "ramps", len(knots) + 1))
 
 
 def _design(scores: Floats, knots: Floats) -> Floats:

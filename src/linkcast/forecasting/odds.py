@@ -16,6 +16,7 @@ from linkcast.arrays import Bools, Floats, Ints, State
 from linkcast.forecasting.ensemble import Ensemble
 from linkcast.forecasting.examples import LINK_FEATURES, Rows, Window, link_features
 from linkcast.forecasting.monotone import Monotone
+from linkcast.forecasting.saved import saved_floats
 from linkcast.history import NODE_EVIDENCE, Queries, node_evidence
 
 ACTIVITY, NEW, REPEAT = range(3)
@@ -128,10 +129,11 @@ class Odds:
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
+        pivots = saved_floats(state["pivots"], "pivots", 3)
         if state["activity"] is None:
-            return cls(None, Monotone(**state["link"]), state["pivots"])
-        activity, link = (Ensemble.from_state(state[part], device) for part in ("activity", "link"))
-        return cls(activity, link, state["pivots"])
+            return cls(None, Monotone.from_state(state["link"]), pivots)
+        activity = Ensemble.from_state(state["activity"], len(NODE_EVIDENCE), device)
+        return cls(activity, Ensemble.from_state(state["link"], len(LINK_FEATURES), device), pivots)
 
     def _parts(self, examples: Examples) -> list[tuple[Ensemble | Monotone, Rows] | None]:
         """The network and rows of each kind of level. Without evidence, links are one kind."""

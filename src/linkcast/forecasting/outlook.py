@@ -15,11 +15,10 @@ from linkcast.forecasting.examples import Window
 from linkcast.forecasting.head import WindowHead
 from linkcast.forecasting.odds import Logits
 from linkcast.forecasting.past import Past
-from linkcast.forecasting.retrieval import Retrieval
+from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
 from linkcast.forecasting.spread import Z90, ignorance, interval
 from linkcast.history import Queries, facts
 
-PAIRS_PER_CHUNK = 1 << 16
 _TINY = 1e-12
 _NUDGE = 1e-3
 _SAMPLED_SOURCES, _SAMPLED_PAIRS = 2000, 40_000
@@ -50,6 +49,11 @@ class Outlook:
     past: Past
     head: WindowHead | None
     time: int
+
+    def require_head(self) -> WindowHead:
+        if self.head is None:
+            raise LinkcastError("This model was fitted with calibrate=False. Fit it again without.")
+        return self.head
 
     def queries(self, src: Ints, dst: Ints) -> Queries:
         return Queries.of_pairs(self.past.history, src, self.time, dst)
@@ -96,18 +100,22 @@ class Outlook:
 
     def expected_in_all(self) -> tuple[float, float, float]:
         """As `expected`, over all pairs of known nodes; estimated from a sample of them."""
-        window = Window(self.past, self.time - 1, self._head.seed)
+        window = Window(self.past, self.time - 1, self.require_head().seed)
         sources = window.draw(window.sources, _SAMPLED_SOURCES)
         src, dst, _, inclusion = window.sample(sources, _SAMPLED_PAIRS / len(sources))
         weight = len(window.sources) / len(sources) / inclusion
         return self.expected(src, dst, weight / (2 if self.past.history.symmetric else 1))
 
     def expected(self, src: Ints, dst: Ints, weight: Floats) -> tuple[float, float, float]:
-        """The mean of the weighted count of links among these pairs, and its 90% interval.
+        """The mean of the weighted count of links among these pairs, and its 90% interval."""
+        settled = self.past.is_settled(self.queries(src, dst))
+        sure = float(weight[settled].sum())
+        mean, low, high = self._expected_open(src[~settled], dst[~settled], weight[~settled])
+        return sure + mean, sure + low, sure + high
 
-        The count varies by chance, by sources that turn out idle, and by the drift of the graph.
-        """
-        odds, levels = self._head.odds, self._levels
+    def _expected_open(self, src: Ints, dst: Ints, weight: Floats) -> tuple[float, float, float]:
+        """The count varies by chance, by sources that turn out idle, and by the graph's drift."""
+        odds, levels = self.require_head().odds, self._levels
         logits = Logits(*self._in_chunks(src, dst, len(Logits._fields), self._logits))
         active, one_way = odds.chances(logits, levels)
         probability = self.estimate(src, dst).value if self.past.history.symmetric else one_way
@@ -125,18 +133,12 @@ class Outlook:
 
     @cached_property
     def _drift(self) -> Drift:
-        return self._head.drift(self.past)
+        return self.require_head().drift(self.past)
 
     @cached_property
     def _levels(self) -> Floats:
         history = self.past.history
         return self._drift.levels(pace(history, int(history.time[-1]), self.past.horizon))
-
-    @property
-    def _head(self) -> WindowHead:
-        if self.head is None:
-            raise LinkcastError("This model was fitted with calibrate=False. Fit it again without.")
-        return self.head
 
     def _one_way(self, src: Ints, dst: Ints) -> Estimate:
         return Estimate(*self._in_chunks(src, dst, 2, self._estimate))
@@ -151,7 +153,7 @@ class Outlook:
         )
 
     def _logits(self, queries: Queries) -> Logits:
-        return self._head.odds.logits(queries, self.past.model.score(queries))
+        return self.require_head().odds.logits(queries, self.past.model.score(queries))
 
     def _in_chunks(
         self,

@@ -9,7 +9,7 @@ import numpy as np
 from linkcast.arrays import Floats, Ints
 from linkcast.data import Events, adopt, adopt_in_order
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.outlook import PAIRS_PER_CHUNK
+from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK
 from linkcast.history import History, Queries
 from linkcast.models import Model
 from linkcast.progress import track
@@ -41,6 +41,8 @@ class Replay:
         scores[positions] = np.concatenate(
             [[], *map(self._score, track(chunks, "Replaying", len(chunks)))]
         )
+        if getattr(candidates, "ndim", 1) == 2:
+            return scores.reshape(candidates.shape)
         if len(set(lengths.tolist())) > 1:
             return np.split(scores, lengths.cumsum()[:-1])
         return scores.reshape(len(src), lengths.max(initial=0))
@@ -82,9 +84,9 @@ class Replay:
 def _flattened(candidates: Any, events: int) -> tuple[np.ndarray, Ints]:
     """All ids in one array, and how many each row has."""
     rows = candidates.to_numpy() if hasattr(candidates, "to_numpy") else candidates
-    if len(rows) != events or any(np.ndim(row) != 1 for row in rows[:1]):
-        raise LinkcastError(f"candidates needs one list of ids for each of the {events} events.")
-    if isinstance(rows, np.ndarray) and rows.ndim == 2:
+    if isinstance(rows, np.ndarray) and rows.ndim == 2 and len(rows) == events:
         return rows.ravel(), np.full(events, rows.shape[1])
-    ids = [np.asarray(row, dtype=object) for row in rows]
+    ids = [np.asarray(row, dtype=object) for row in rows] if np.iterable(rows) else None
+    if ids is None or len(ids) != events or any(row.ndim != 1 for row in ids):
+        raise LinkcastError(f"candidates needs one list of ids for each of the {events} events.")
     return np.concatenate([np.zeros(0, object), *ids]), np.array([len(row) for row in ids], int)

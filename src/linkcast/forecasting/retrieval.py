@@ -9,6 +9,9 @@ from linkcast.arrays import Bools, Ints
 from linkcast.data import Role
 from linkcast.history import History, Queries, facts, popular, shortlist
 
+PAIRS_PER_CHUNK = 1 << 16
+"""How many pairs are scored at once."""
+
 _OWN_SHARE = 0.7
 """At most this share comes from a node's surroundings. Popular nodes fill the rest."""
 

@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from linkcast.arrays import State
+from linkcast.data import Clock
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.horizon import Ticks
 from linkcast.models import AUTO, Model, Setup, build_model
 from linkcast.training import resolve_device
 
@@ -17,18 +17,15 @@ _OWN_ENCODER = "<the user's own>"
 
 
 def check_whole(name: str, value: Any, lowest: int, highest: int) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not lowest <= int(value) <= highest
-    ):
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (is_whole and lowest <= int(value) <= highest):
         raise LinkcastError(
             f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}."
         )
     return int(value)
 
 
-def check_choice(name: str, value: Any, *choices: str) -> None:
+def check_choice(name: str, value: Any, *choices: object) -> None:
     if value not in choices:
         raise LinkcastError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
@@ -48,14 +45,20 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_choice("task", self.task, "forecast", "missing")
+        check_choice("evidence", self.evidence, True, False)
         check_whole("seed", self.seed, 0, 2**32 - 1)
         for name in ("epochs", "batch_size"):
             if getattr(self, name) is not None:
                 check_whole(name, getattr(self, name), 1, 10**9)
 
+    def arguments(self) -> dict[str, Any]:
+        """The keywords that give a Forecaster these settings."""
+        named = vars(self).copy()
+        return {**named.pop("options"), **named}
+
     def build(self, on_snapshots: bool) -> Model:
         training = (self.epochs, self.batch_size, int(self.seed), resolve_device(self.device))
-        setup = Setup(self.evidence, self.encoder, self.task, *training, self.options)
+        setup = Setup(bool(self.evidence), self.encoder, self.task, *training, self.options)
         return build_model(self.model, setup, on_snapshots)
 
     def to_state(self, horizon: int) -> State:
@@ -66,14 +69,15 @@ class Settings:
         return state | {"options": {name: _plain(value) for name, value in self.options.items()}}
 
     @classmethod
-    def from_state(cls, state: State, encoder: Any, device: str) -> Self:
+    def from_state(cls, state: State, clock: Clock, encoder: Any, device: str) -> Self:
+        """The horizon comes back as text, since ticks would mean another length in another log."""
         if (state["encoder"] == _OWN_ENCODER) != (encoder is not None):
             raise LinkcastError(
                 "This model uses your own encoder. Pass it again: load(path, encoder=...)."
                 if encoder is None
                 else "This model has a built-in encoder, or none. Load it without encoder=."
             )
-        given: State = {"horizon": Ticks(state["horizon"]), "device": device}
+        given: State = {"horizon": clock.format_duration(state["horizon"]), "device": device}
         return cls(**state | given | ({} if encoder is None else {"encoder": encoder}))
 
 

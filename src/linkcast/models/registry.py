@@ -19,6 +19,6 @@ def build_model(name: str, setup: Setup, on_snapshots: bool) -> Model:
         return (snapshot if takes_snapshots else stream).auto(setup)
     if name not in MODELS:
         names = [AUTO, *MODELS]
-        guess = "".join(f" Did you mean {n!r}?" for n in get_close_matches(str(name), names, 1))
+        guess = "".join(f" Did you mean {n!r}?" for n in get_close_matches(name, names, 1))
         raise LinkcastError(f"Unknown model {name!r}.{guess} The models are {', '.join(names)}.")
     return MODELS[name](setup)

@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from linkcast.arrays import Floats
+from linkcast.data.clock import MAX_TICKS
 from linkcast.history import History
 from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
@@ -23,7 +24,7 @@ class Past:
     def __init__(self, basis: Basis, device: torch.device, mailbox: Mailbox) -> None:
         self.basis, self.device, self.mailbox = basis, device, mailbox
         self._src = torch.full((1,), -1, dtype=torch.int32, device=device)
-        self._time = torch.tensor([basis.origin - basis.span], device=device)
+        self._time = torch.tensor([max(basis.origin - basis.span, -MAX_TICKS)], device=device)
         self.features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
         """Standardised. Row `event + 1` is that event's."""
         self._copied: list[tuple[int, int]] = []
