@@ -6,7 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
+from linkcast import LinkcastError
+from linkcast.training import distributed
 from tests.training.worker import results
 
 
@@ -37,3 +40,15 @@ def test_two_processes_train_as_one_does(tmp_path):
         assert first[name]["events"] == expected["events"]
         assert first[name]["nll"] == pytest.approx(expected["nll"], rel=1e-3)
         assert first[name]["scores"] == pytest.approx(expected["scores"], abs=0.02)
+
+
+def test_a_lost_peer_is_named(monkeypatch):
+    def hang_up(*_):
+        raise RuntimeError("Connection closed by peer")
+
+    monkeypatch.setattr(distributed, "world", lambda: (0, 2))
+    monkeypatch.setattr(torch.distributed, "all_gather_object", hang_up)
+    monkeypatch.setattr(torch.distributed, "all_reduce", hang_up)
+    for exchange in (distributed.gather, distributed.average):
+        with pytest.raises(LinkcastError, match="Lost contact with another process"):
+            exchange([torch.zeros(1)])
