@@ -22,14 +22,14 @@ def events():
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_structure_is_found(protocol, events):
-    assert measured(protocol, events, negatives=5)["auc"] > 0.85
+    assert measured(protocol, events, draws=5)["auc"] > 0.85
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("model", ["recency", "auto"])
 def test_noise_scores_at_chance(protocol, model):
     noise = logs.undirected(logs.sampled_log(lambda i, j, t: 0.15, snapshots=7, nodes=70))
-    auc = measured(protocol, noise, model, {"epochs": 5}, negatives=5)["auc"]
+    auc = measured(protocol, noise, model, {"epochs": 5}, draws=5)["auc"]
     # New links were absent from the snapshot before, unlike some of their negatives.
     assert 0.37 < auc < 0.58
 
@@ -90,7 +90,7 @@ def test_negatives_are_non_links_of_two_nodes(events):
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_a_dated_log_of_two_kinds_is_cut_by_the_horizon(protocol):
     events = lc.read_events(habit_log(events=900, two_kinds=True))
-    assert measured(protocol, events, "counts", {"horizon": "4d"}, negatives=5)["auc"] > 0.6
+    assert measured(protocol, events, "counts", {"horizon": "4d"}, draws=5)["auc"] > 0.6
 
 
 @pytest.mark.parametrize(

@@ -34,18 +34,18 @@ class SnapshotProtocol(Protocol):
     about. Metrics are means over the test snapshots, except `nll`, which is their sum.
     """
 
-    negatives: int = 1
+    draws: int = 1
     """Non-links for each link."""
 
     task: ClassVar[Literal["forecast", "missing"]] = "forecast"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, count in (("split", self._asked_for), ("negatives", self.negatives)):
+        for name, count in (("split", self._asked_for), ("draws", self.draws)):
             if not isinstance(count, Integral) or count < 1:
                 raise LinkcastError(
                     f"{name} can't be {count!r}. In a snapshot protocol, split is the number of "
-                    "test snapshots and negatives the number for each link: whole numbers from 1."
+                    "test snapshots and draws the non-links for each link: whole numbers from 1."
                 )
 
     @property
@@ -103,7 +103,7 @@ class SnapshotProtocol(Protocol):
         fitted: Forecaster,
         as_of: Ticks | None = None,
     ) -> Metrics:
-        others = non_links(series, step, self.negatives * len(links), self.task == "missing")
+        others = non_links(series, step, self.draws * len(links), self.task == "missing")
         pairs, label = Pairs.joined([links, others]), series.history.vocabulary.labels
         asked = pd.DataFrame({"src": label(pairs.src), "dst": label(pairs.dst)})
         scores = fitted.raw_scores(asked, as_of) if len(asked) else np.zeros(0)

@@ -50,22 +50,16 @@ class SnapshotModel(Model):
         self._best = _Best(auc=0.5, epoch=1)
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
-        grid, rng = Grid(plan.origin, plan.horizon), np.random.default_rng(self._setup.seed)
+        grid = Grid(plan.origin, plan.horizon)
         grid.check_size(history.time, history.schema.clock)
-        series = Series.whole(history, grid)
-        lesson = (
-            detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
-        )
-        trained_until = int(grid.end(series.numbers[lesson.steps - 1]))
+        lesson = self._lesson(Series.whole(history, grid), plan)
+        trained_until = int(grid.end(lesson.series.numbers[lesson.steps - 1]))
         self.unseen_after = None if self._detects else trained_until
         self._assemble(Features.of(history.nodes, history.node_count, trained_until), history, plan)
-        identity = repr(
-            (self.label, self._options, self._setup.seed, self._detects, grid, trained_until)
-        )
-        identity += str(history.fingerprint(len(history)))
-        return self._learn(
-            lesson, replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
-        )
+        settings = self.label, self._options, self._setup.seed, self._setup.task
+        identity = repr((settings, grid, trained_until, history.fingerprint(len(history))))
+        schedule = replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
+        return self._learn(lesson, schedule)
 
     def refit(self, history: History, plan: Plan) -> None:
         self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
@@ -73,10 +67,8 @@ class SnapshotModel(Model):
 
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
-        src, scores = (
-            queries.src[queries.query_of_pair],
-            np.empty((DRAWS, len(complete)), np.float32),
-        )
+        src = queries.src[queries.query_of_pair]
+        scores = np.empty((DRAWS, len(src)), np.float32)
         for number in np.unique(complete):
             pairs, belief = complete == number, self._tracker.belief(queries.history, int(number))
             scores[:, pairs] = belief.logits(src[pairs], queries.dst[pairs])
@@ -98,6 +90,10 @@ class SnapshotModel(Model):
         self._assemble(Features(**state["features"]), history, plan)
         load_weights(self.network, state["network"])
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
+
+    def _lesson(self, series: Series, plan: Plan) -> Lesson:
+        rng = np.random.default_rng(self._setup.seed)
+        return detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
 
     def _assemble(self, features: Features, history: History, plan: Plan) -> None:
         blueprint = Blueprint(self._options, features, not history.symmetric, self._detects)
