@@ -35,7 +35,8 @@ class Belief(NamedTuple):
         )
         parts = zip(*ends, strict=True)
         products = torch.cat([(self.sources[i] * self.destinations[j]).sum(-1) for i, j in parts]).T
-        at_mean, drawn = products[:1], products[1:]
+        # In float32 the mean of the draws would depend, by rounding, on the size of the batch.
+        at_mean, drawn = products[:1].double(), products[1:].double()
         return torch.cat([drawn, 2 * at_mean - drawn]).cpu().numpy()
 
 

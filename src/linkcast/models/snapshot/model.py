@@ -68,7 +68,7 @@ class SnapshotModel(Model):
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
         src = queries.src[queries.query_of_pair]
-        scores = np.empty((DRAWS, len(src)), np.float32)
+        scores = np.empty((DRAWS, len(src)))
         for number in np.unique(complete):
             pairs, belief = complete == number, self._tracker.belief(queries.history, int(number))
             scores[:, pairs] = belief.logits(src[pairs], queries.dst[pairs])
