@@ -1,5 +1,6 @@
 """Names for the array types that the layers hand to one another."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,3 +12,8 @@ Bools = NDArray[np.bool_]
 
 State = dict[str, Any]
 """What a part saves: nested dicts whose leaves are JSON values or numeric NumPy arrays."""
+
+
+def plain_values(values: Mapping[str, Any]) -> State:
+    """With NumPy's scalars as Python's, which JSON can hold."""
+    return {name: x.item() if isinstance(x, np.generic) else x for name, x in values.items()}

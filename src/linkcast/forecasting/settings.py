@@ -5,9 +5,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Literal, Self
 
-import numpy as np
-
-from linkcast.arrays import State
+from linkcast.arrays import State, plain_values
 from linkcast.data import Clock
 from linkcast.errors import LinkcastError
 from linkcast.models import AUTO, Model, Setup, build_model
@@ -65,8 +63,9 @@ class Settings:
         """The horizon is saved as the fit understood it, and the device not at all."""
         named = self.encoder is None or isinstance(self.encoder, str)
         saved = replace(self, horizon=horizon, encoder=self.encoder if named else _OWN_ENCODER)
-        state = {name: _plain(value) for name, value in vars(saved).items() if name != "device"}
-        return state | {"options": {name: _plain(value) for name, value in self.options.items()}}
+        state = plain_values(vars(saved)) | {"options": plain_values(self.options)}
+        del state["device"]
+        return state
 
     @classmethod
     def from_state(cls, state: State, clock: Clock, encoder: Any, device: str) -> Self:
@@ -79,7 +78,3 @@ class Settings:
             )
         given: State = {"horizon": clock.format_duration(state["horizon"]), "device": device}
         return cls(**state | given | ({} if encoder is None else {"encoder": encoder}))
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value

@@ -53,7 +53,7 @@ class EvidenceModel(SnapshotModel):
         super().restore(state, history, plan)
         self.decoder = EvidenceDecoder().to(self._setup.device)
         load_weights(self.decoder, state["decoder"])
-        self.latent_weight = state["latent_weight"]
+        self.latent_weight = float(state["latent_weight"])
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
         log = super()._learn(lesson, schedule)

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
-from linkcast.arrays import Floats, Ints, State
+from linkcast.arrays import Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
@@ -80,6 +80,7 @@ class SnapshotModel(Model):
 
     def to_state(self) -> State:
         return {
+            "options": plain_values(asdict(self._options)),
             "features": self.network.blueprint.features.to_state(),
             "network": weights_of(self.network),
             "unseen_after": self.unseen_after,
@@ -87,6 +88,7 @@ class SnapshotModel(Model):
         }
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
+        self._options = Options(**state["options"])
         self._assemble(Features(**state["features"]), history, plan)
         load_weights(self.network, state["network"])
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])

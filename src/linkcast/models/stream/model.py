@@ -5,10 +5,9 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
 import torch
 
-from linkcast.arrays import Floats, Ints, State
+from linkcast.arrays import Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
@@ -83,7 +82,7 @@ class StreamModel(Model):
     def to_state(self) -> State:
         weights = self.reader.network.state_dict()
         return {
-            "options": {name: _plain(value) for name, value in asdict(self.options).items()},
+            "options": plain_values(asdict(self.options)),
             "basis": asdict(self.reader.basis),
             "weights": {name: tensor.cpu().numpy().copy() for name, tensor in weights.items()},
             "cache": self.reader.to_state(),
@@ -148,7 +147,3 @@ def _find_encoder(choice: object) -> Encoder | type[Encoder]:
         f"Unknown encoder {choice!r}. Use {', '.join(ENCODERS)}, or your own subclass of "
         "linkcast.models.stream.Encoder."
     )
-
-
-def _plain(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else value
