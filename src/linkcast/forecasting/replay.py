@@ -9,12 +9,13 @@ import numpy as np
 from linkcast.arrays import Floats, Ints
 from linkcast.data import Events, adopt, adopt_in_order
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK
 from linkcast.history import History, Queries
 from linkcast.models import Model
 from linkcast.progress import track
 
 _FIRST_CHUNK = 16
+_PAIRS_PER_CHUNK = 1 << 19
+"""A block of events that straddles two chunks is embedded twice, so they are long."""
 
 
 class Replay:
@@ -35,7 +36,7 @@ class Replay:
         positions = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths[order])
         dst = history.vocabulary.lookup(ids, "dst")[positions]
         chunks = list(
-            Queries(history, src[order], time[order], offsets, dst).chunks(PAIRS_PER_CHUNK)
+            Queries(history, src[order], time[order], offsets, dst).chunks(_PAIRS_PER_CHUNK)
         )
         scores = np.empty(len(dst))
         scores[positions] = np.concatenate(
@@ -65,7 +66,7 @@ class Replay:
             dst = as_dst[candidates(chunk)]
             queries = Queries.of_rows(history, as_src[asked.src[chunk]], asked.time[chunk], dst)
             yield chunk, self._score(queries).reshape(dst.shape)
-            start, step = chunk.stop, max(PAIRS_PER_CHUNK // max(dst.shape[1], 1), 1)
+            start, step = chunk.stop, max(_PAIRS_PER_CHUNK // max(dst.shape[1], 1), 1)
 
     def _continue_with(self, events: Events) -> None:
         history = self._history
