@@ -17,6 +17,7 @@ from linkcast.arrays import Floats, Ints, State
 from linkcast.forecasting.examples import Rows
 from linkcast.forecasting.logistic import fit_correction, fit_logistic
 from linkcast.forecasting.saved import require
+from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Loss, Schedule, train
 
 _MEMBERS = 4
@@ -93,16 +94,16 @@ class Ensemble(nn.Module):
         return float(self.slopes[column] / self.spread[column])
 
     def to_state(self) -> State:
-        return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        return weights_of(self)
 
     @classmethod
     def from_state(cls, state: State, features: int, device: torch.device) -> Self:
         with torch.random.fork_rng(devices=[]):
             ensemble = cls(features)
-        ensemble.load_state_dict({name: torch.tensor(value) for name, value in state.items()})
+        load_weights(ensemble, state)
         finite = all(np.isfinite(value).all() for value in state.values())
         require(finite and (ensemble.spread > 0).all(), "weights")
-        return ensemble.to(device).eval()
+        return ensemble.to(device)
 
     def _level(self, rows: Rows) -> float:
         """The shift that one window asks of the regression."""

@@ -10,8 +10,9 @@ from linkcast.models.protocol import Plan, Setup
 from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, teach
 from linkcast.models.snapshot.evidence import Described, describe, describe_at, training_examples
 from linkcast.models.snapshot.lessons import Lesson
-from linkcast.models.snapshot.model import SnapshotModel, load_weights, weights_of
+from linkcast.models.snapshot.model import SnapshotModel
 from linkcast.models.snapshot.networks import Blueprint, Network
+from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Epoch, Schedule
 
 _FULL_LATENT_WEIGHT = 0.2

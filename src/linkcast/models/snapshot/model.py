@@ -6,8 +6,6 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import nn
 
 from linkcast.arrays import Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
@@ -21,6 +19,7 @@ from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.windows import Features, spans
+from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Epoch, Schedule
 
 _STEPS_TO_VALIDATION = 5
@@ -130,12 +129,3 @@ class SnapshotModel(Model):
             self._schedule(lesson), epochs=epochs, learning_rate=rate, validate_every=epochs
         )
         NetworkLearner(self.network, lesson, self._setup.device).train(schedule, "Refitting")
-
-
-def weights_of(network: nn.Module) -> State:
-    return {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
-
-
-def load_weights(network: nn.Module, weights: State) -> None:
-    network.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
-    network.eval()

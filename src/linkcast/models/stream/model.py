@@ -5,8 +5,6 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
-import torch
-
 from linkcast.arrays import Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
@@ -19,6 +17,7 @@ from linkcast.models.stream.options import Options, choose_options
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
+from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Epoch, Schedule, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
@@ -80,11 +79,10 @@ class StreamModel(Model):
         return draws.mean(0), draws.std(0)
 
     def to_state(self) -> State:
-        weights = self.reader.network.state_dict()
         return {
             "options": plain_values(asdict(self.options)),
             "basis": asdict(self.reader.basis),
-            "weights": {name: tensor.cpu().numpy().copy() for name, tensor in weights.items()},
+            "weights": weights_of(self.reader.network),
             "cache": self.reader.to_state(),
             "unseen_after": self.unseen_after,
         }
@@ -93,9 +91,8 @@ class StreamModel(Model):
         self.options, self.unseen_after = Options(**state["options"]), state["unseen_after"]
         basis = Basis(**state["basis"])
         self._build(self._new_encoder(basis), basis)
-        weights = {name: torch.tensor(array) for name, array in state["weights"].items()}
         try:
-            self.reader.network.load_state_dict(weights)
+            load_weights(self.reader.network, state["weights"])
         except RuntimeError as error:
             raise LinkcastError(
                 f"The saved weights don't fit {self.label}. Load the model with the encoder that "
