@@ -51,7 +51,7 @@ class Events:
     def canonical(self) -> "Events":
         """The same events, oriented if undirected, and put in `canonical_order`."""
         events, hashes = self, self.vocabulary.hashes
-        if not self.schema.directed and not self.schema.bipartite:
+        if self.schema.symmetric:
             flip = hashes[self.src] > hashes[self.dst]
             src, dst = np.where(flip, self.dst, self.src), np.where(flip, self.src, self.dst)
             events = replace(self, src=src, dst=dst)

@@ -38,6 +38,11 @@ class Schema:
     """The names of all the log's columns, by which a later file without a header is read."""
 
     @property
+    def symmetric(self) -> bool:
+        """Whether a link's ends can swap. Two kinds of node keep theirs, even if undirected."""
+        return not (self.directed or self.bipartite)
+
+    @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(name for feature in self.features for name in feature.names)
 

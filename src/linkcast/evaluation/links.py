@@ -43,7 +43,7 @@ class LinkSet:
 
 def directed_links(events: Events) -> tuple[Ints, Ints, Ints]:
     """`src, dst, time`. Undirected events are followed by their reverses."""
-    if events.schema.directed or events.schema.bipartite:
+    if not events.schema.symmetric:
         return events.src, events.dst, events.time
     return np.r_[events.src, events.dst], np.r_[events.dst, events.src], np.tile(events.time, 2)
 

@@ -31,7 +31,7 @@ class History:
 
     def __init__(self, events: Events, scales: Scales | None = None) -> None:
         self.vocabulary, self.schema = events.vocabulary, events.schema
-        self.symmetric = not (events.schema.directed or events.schema.bipartite)
+        self.symmetric = events.schema.symmetric
         self.index = Index.empty(scales or Scales.of(events), self.symmetric)
         self._store = {name: getattr(events, name)[:0].copy() for name in _COLUMNS}
         self._template = replace(events, **self._store)

@@ -220,3 +220,11 @@ def test_auto_learns_habits():
     nodes = pd.Series([f"n{node}" for node in range(24)]).to_numpy()
     best = nodes[model.replay(log[800:], [nodes] * 100).argsort(1)[:, -3:]]
     assert (best == log.dst[800:].to_numpy()[:, None]).any(1).mean() > 0.7
+
+
+def test_an_undirected_log_of_two_kinds_trains_from_its_sources():
+    history = History(lc.read_events(habit_log(two_kinds=True), directed=False, bipartite=True))
+    pool = history.known_before(history.time[-1], "dst")
+    drawn = Negatives(history, pool, hard=3).draw(np.arange(400), 4, salt=0)
+    assert drawn.src.tolist() == history.src.tolist()
+    assert drawn.dst[:, 0].tolist() == history.dst.tolist()

@@ -33,7 +33,7 @@ class Negatives:
         """For the events in `rows`: the hard negatives, then `count` random ones."""
         history, keys = self.history, hash_rows(rows, np.full(len(rows), salt))
         src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
-        if not history.schema.directed:
+        if history.symmetric:
             src, dst = np.where(keys % 2 == 0, (src, dst), (dst, src))
         hard = shortlist(history, src, time, self.hard)
         drawn = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
@@ -66,7 +66,7 @@ def _simultaneous_links(history: History) -> tuple[Ints, Ints]:
     same = np.diff(history.time) == 0
     rows = np.flatnonzero(np.append(same, False) | np.append(False, same))
     src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
-    if not history.schema.directed:
+    if history.symmetric:
         src, dst, time = np.append(src, dst), np.append(dst, src), np.tile(time, 2)
     source = hash_rows(src, time)
     return np.sort(source), np.sort(hash_rows(source, dst))

@@ -75,7 +75,7 @@ class Past:
         )
         self._src[rows] = torch.from_numpy(history.src[start:])
         self._time[rows] = torch.from_numpy(history.time[start:])
-        self._directed = float(history.schema.directed)
+        self._directed = float(not history.symmetric)
         self.features[rows] = self._standardized(history.features[start:], self.basis.feature_scale)
 
     def _copy_attributes(self, history: History) -> None:
