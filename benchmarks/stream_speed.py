@@ -41,6 +41,7 @@ class Result(NamedTuple):
     training: float
     """Events a second in the fastest epoch."""
     evaluation: float
+    """The same in the fastest of as many passes."""
     mrr: float
 
 
@@ -85,7 +86,7 @@ def run_linkcast(task: Task, settings: dict[str, Any]) -> Result:
         chunks = model.replay_indexed(later, task.candidates.__getitem__)
         return np.concatenate([scores for _, scores in chunks])
 
-    evaluation, scores = _timed(replay)
+    evaluation, scores = min((_timed(replay) for _ in range(task.epochs)), key=lambda run: run[0])
     return Result(
         (log.events / log.train_seconds).max(), len(scores) / evaluation, _mrr(task, scores)
     )

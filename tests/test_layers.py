@@ -8,7 +8,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
 LAYERS = [
-    *["errors", "arrays", "progress", "files"],
+    *["errors", "checks", "arrays", "progress", "files"],
     *["data", "history", "metrics", "nn", "training", "models", "forecasting", "storage"],
     *["forecaster", "evaluation", "report", "__init__", "cli", "__main__"],
 ]

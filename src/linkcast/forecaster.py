@@ -12,15 +12,16 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
+from linkcast.checks import one_of
 from linkcast.data import Events, Role, adopt, as_events
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.fitted import Fitted
 from linkcast.forecasting.horizon import Ticks
-from linkcast.forecasting.lists import MAX_K, TopLists, overall_best
+from linkcast.forecasting.lists import LIST_LENGTH, TopLists, overall_best
 from linkcast.forecasting.naming import allowed_nodes, named_nodes, named_pairs
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.replay import Replay
-from linkcast.forecasting.settings import Settings, check_choice, check_whole
+from linkcast.forecasting.settings import Settings
 from linkcast.history import History, facts, joined
 from linkcast.models import AUTO
 from linkcast.storage import read_state, write_state
@@ -110,7 +111,7 @@ class Forecaster:
 
     def update(self, events: Any, overlap: Literal["skip", "append"] = "skip") -> Self:
         """Adds events without retraining. `skip` drops the copies of rows already held."""
-        check_choice("overlap", overlap, "skip", "append")
+        one_of(["skip", "append"]).check("overlap", overlap)
         history, nodes = self.history, self.history.node_count
         merged = history.merge(adopt(events, history.schema, history.vocabulary), overlap == "skip")
         self.last_update = Update(*merged, history.node_count - nodes)
@@ -288,8 +289,8 @@ class Forecaster:
         as_of: Any = None,
         task: str = "forecast",
     ) -> TopLists:
-        check_choice("per", per, "src", "dst")
-        k, history, reverse = check_whole("k", k, 1, MAX_K), self.history, per == "dst"
+        one_of(["src", "dst"]).check("per", per)
+        k, history, reverse = int(LIST_LENGTH.check("k", k)), self.history, per == "dst"
         if task != self.settings.task:
             raise LinkcastError(
                 f"This model is for task={self.settings.task!r}. Fit one with task={task!r}."

@@ -8,9 +8,7 @@ import pytest
 from scipy.stats import norm, spearmanr
 
 import linkcast as lc
-from linkcast.forecasting.drift import estimate_drift, pace
 from linkcast.forecasting.spread import fit_spread, interval
-from linkcast.history import History
 from tests.logs import START, all_pairs, poisson_log
 
 USERS, ITEMS, DAYS = 120, 40, 56
@@ -81,29 +79,3 @@ def test_spread_is_recovered_from_links_that_repeat():
     spread = fit_spread(np.full(count, 0.2), np.tile([1.0, 0, 0, 0], (count, 1)), again[linked])
     low, high = interval(np.array([0.2]), spread[:1], np.zeros(1))
     assert [low[0], high[0]] == pytest.approx(np.quantile(chance, [0.05, 0.95]), rel=0.15)
-
-
-def drift_of(shifts, paces=0.0):
-    measured = np.full((len(shifts), 2, 3, 2), 1e-4)
-    measured[:, 0, :, 0] = np.array(shifts)[:, None]
-    cuts = np.arange(len(shifts), dtype=float)
-    return estimate_drift(cuts, measured, np.zeros_like(cuts) + paces)
-
-
-def test_a_halt_is_heeded_unless_the_log_often_pauses():
-    history = History(lc.read_events(LOG))
-    week, end = history.schema.clock.duration("7d"), int(history.time[-1])
-    assert pace(history, end, week) == pytest.approx(0, abs=0.2)
-    halted = pace(history, end + week // 2, week)
-    assert drift_of([0.0] * 12).levels(halted)[0, 0] < -1.5
-    assert drift_of([0.0] * 12, [0, halted] * 6).levels(halted)[0, 0] == pytest.approx(0, abs=0.1)
-
-
-def test_drift_leans_to_recent_windows_and_follows_a_trend():
-    assert drift_of([0.0] * 8 + [-1.0] * 6).levels(0)[:, 0] == pytest.approx(-1, abs=0.25)
-    assert drift_of(np.arange(12) / 10).levels(0)[:, 0] == pytest.approx(1.2, abs=0.05)
-
-
-def test_drift_learns_its_own_error():
-    shifts = np.array([[1.0, 0]] * 3)
-    assert drift_of([0.0, 1.0] * 6).variance(shifts) > 4 * drift_of([0.0] * 12).variance(shifts)

@@ -18,6 +18,7 @@ from linkcast.history import (
     shortlist,
 )
 from linkcast.history.index import BURSTS, ECHO
+from linkcast.history.occasions import MEMORY
 
 cases = pytest.mark.parametrize(
     ("seed", "directed"), [(s, d) for s in range(4) for d in (True, False)]
@@ -192,3 +193,27 @@ def test_a_hub_is_walked_only_as_far_as_the_fan():
     history = history_of(pd.DataFrame({"src": leaves, "dst": 0, "time": leaves}))
     found = shortlist(history, history.src[:1], history.time[-1] + 1, 5000)
     assert 0 < np.count_nonzero(found >= 0) < 4 * Scales.of(history.events).fan
+
+
+@cases
+def test_habits_match_a_scan_of_occasions(seed, directed):
+    history = history_of(random_frame(seed).eval("time = time // 6"), directed)
+    (src, dst, time), now = arcs(history), history.time[120]
+    queries = everyone_asks(history, now)
+    expected = []
+    for u, v in zip(queries.src[queries.query_of_pair], queries.dst, strict=True):
+        own = (src == u) & (time < now)
+        held = np.isin(np.unique(time[own])[::-1], time[own & (dst == v)])
+        habit = (1 - MEMORY) * held @ MEMORY ** np.arange(len(held))
+        expected.append([habit, held.any() and 1 / (held.argmax() + 1)])
+    found = [column(queries, name, 1e4) for name in ("habit", "occasion_rank")]
+    np.testing.assert_allclose(np.transpose(found), expected, atol=1e-4)
+
+
+def test_a_mail_marks_its_other_recipients_and_awaits_an_answer():
+    rows = [("ann", "bob", 1), ("ann", "cy", 1), ("ann", "cy", 1), ("ann", "di", 2)]
+    history = history_of(pd.DataFrame(rows, columns=["src", "dst", "time"]))
+    bob, *others = history.vocabulary.lookup(["bob", "ann", "cy", "di"], "src")
+    queries = Queries.of_pairs(history, np.full(3, bob), history.time[-1] + 1, np.array(others))
+    assert column(queries, "co_recipient", 1e4) == pytest.approx([0, 0.5, 0], abs=1e-4)
+    assert (column(queries, "is_answer") > 0).tolist() == [True, False, False]

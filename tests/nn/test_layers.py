@@ -8,7 +8,7 @@ from linkcast.nn import sparing
 from linkcast.nn.attention import Attention
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.items import Items
-from linkcast.nn.layers import AgeCode, StandardizedLinear
+from linkcast.nn.layers import AgeCode
 from linkcast.nn.ode import SOLVERS
 from linkcast.nn.sparing import Rows, dense
 
@@ -75,11 +75,10 @@ def test_attention_equals_the_textbook_form(inputs):
     )
 
 
-def test_standardising_is_folded_into_the_weights():
-    layer, sample = StandardizedLinear(3, 2), 4 + 2 * torch.randn(50, 3)
-    layer.standardize_by(sample)
-    standard = (sample - sample.mean(0)) / sample.std(0, correction=0)
-    torch.testing.assert_close(layer(sample), standard @ layer.weight.T + layer.bias)
+def test_equal_queries_share_their_work_and_change_nothing():
+    attention, keys = Attention(query=5, item=7, width=6, heads=2), torch.randint(3, (9,))
+    query, items = torch.randn(3, 5)[keys], Items.of([torch.randn(9, 4, 7)], torch.rand(9, 4) < 0.6)
+    torch.testing.assert_close(attention(query, items, keys), attention(query, items))
 
 
 @pytest.mark.parametrize("fixed", [False, True])

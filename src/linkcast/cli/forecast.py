@@ -41,8 +41,7 @@ class Question:
     def about(self, events: "Events") -> dict[str, Any]:
         """The arguments for a model of `events`, checked now so that no fit is wasted."""
         from linkcast.data import read_ids
-        from linkcast.forecasting.lists import MAX_K
-        from linkcast.forecasting.settings import check_whole
+        from linkcast.forecasting.lists import LIST_LENGTH
 
         schema, clock = events.schema, events.schema.clock
         if self.as_of is not None and clock.instant(self.as_of) < events.time[-1]:
@@ -53,7 +52,7 @@ class Question:
         return {
             "sources": read_ids(self.sources, schema, "src") if self.sources else None,
             "destinations": read_ids(self.destinations, schema) if self.destinations else None,
-            "k": check_whole("k", self.k, 1, MAX_K),
+            "k": LIST_LENGTH.check("k", self.k),
             "per": self.per,
             "new_only": self.new_only,
             "as_of": self.as_of,

@@ -70,6 +70,12 @@ class Vocabulary:
         nodes = column.spread(self._find(hash_texts(column.texts, _kind(role, self.bipartite))))
         return nodes.reshape(ids.shape) if isinstance(ids, np.ndarray) else nodes
 
+    def translate(self, other: "Vocabulary", role: Role) -> Ints:
+        """The node here of each node there. `role` decides where the two differ on kinds."""
+        if other.bipartite == self.bipartite:
+            return self._find(other.hashes)
+        return self.lookup(other.labels(slice(None)), role)
+
     def extend(self, ids: IdColumn, role: Role) -> Ints:
         """The node of each id, after appending those that are new."""
         kind = _kind(role, self.bipartite)
@@ -89,6 +95,9 @@ class Vocabulary:
 
     def copy(self) -> "Vocabulary":
         return self.subset(np.arange(self._size))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Vocabulary":
+        return self.copy()
 
     def to_state(self) -> State:
         labels = self.labels(slice(None))

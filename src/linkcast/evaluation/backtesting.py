@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from linkcast import metrics
+from linkcast.checks import COUNT
 from linkcast.data import Events, as_events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.outcomes import Outcome, Window
-from linkcast.evaluation.protocol import require_count
 from linkcast.evaluation.verdict import Backtest, Bin, Kind, Standing, WindowRow
 from linkcast.evaluation.window import roll
 from linkcast.forecaster import Forecaster, Ticks
@@ -31,7 +31,7 @@ def backtest(
     gives one that says why in `skipped`.
     """
     for name, count in {"k": k, "windows": windows, "sources": sources}.items():
-        require_count(name, count)
+        COUNT.or_none.check(name, count)
     events = as_events(events)
     horizon = choose_horizon(events, forecaster.settings.horizon)
     blank = Backtest(forecaster.label, k, events.schema.clock.format_duration(horizon))

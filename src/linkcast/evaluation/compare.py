@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from linkcast.checks import whole
 from linkcast.data import Events, as_events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation import snapshots
@@ -15,7 +16,6 @@ from linkcast.evaluation.ranking import Ranking
 from linkcast.evaluation.sparse import SparseRanking
 from linkcast.evaluation.window import Rolling
 from linkcast.forecaster import Forecaster
-from linkcast.forecasting.settings import check_whole
 
 PROTOCOLS: dict[str, Protocol] = {
     "window": Rolling(),
@@ -96,7 +96,7 @@ def _seeds(seeds: int | Sequence[int], model: Forecaster) -> Sequence[int]:
     if isinstance(seeds, Sequence) and seeds:
         return seeds
     first = model.settings.seed
-    return range(first, first + check_whole("seeds", seeds, 1, 10_000))
+    return range(first, first + int(whole(1, 10_000).check("seeds", seeds)))
 
 
 def _entrants(models: Models, horizon: Any) -> list[tuple[str | None, Forecaster]]:

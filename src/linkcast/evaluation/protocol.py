@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from linkcast.checks import one_of
 from linkcast.data import Events
 from linkcast.forecaster import Forecaster
-from linkcast.forecasting.settings import check_choice, check_whole
 
 Metrics = dict[str, float]
 
@@ -26,7 +26,7 @@ class Protocol(ABC):
     """Under `validation` the test period is never read: choose settings on this one."""
 
     def __post_init__(self) -> None:
-        check_choice("period", self.period, "test", "validation")
+        one_of(["test", "validation"]).check("period", self.period)
 
     @abstractmethod
     def fit(self, events: Events, model: Forecaster) -> Forecaster:
@@ -35,9 +35,3 @@ class Protocol(ABC):
     @abstractmethod
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
         """The headline metric comes first. `fitted` is the protocol's own, and may be updated."""
-
-
-def require_count(name: str, value: object) -> None:
-    """Refuses all but a positive whole number, or `None` for an option that is left out."""
-    if value is not None:
-        check_whole(name, value, 1, 10**9)

@@ -7,14 +7,14 @@ import numpy as np
 
 from linkcast import metrics
 from linkcast.arrays import Bools, Floats, Ints
+from linkcast.checks import COUNT, one_of
 from linkcast.data import Events
 from linkcast.evaluation.candidates import Candidates, Negatives
 from linkcast.evaluation.links import directed_links, distinct_nodes, fixed_sample
-from linkcast.evaluation.protocol import Metrics, Protocol, require_count
+from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.splits import Periods, by_count, three_periods
 from linkcast.forecaster import Forecaster
 from linkcast.forecasting.past import pair_keys
-from linkcast.forecasting.settings import check_choice
 
 POOLED_NEGATIVES = 100
 """AP and AUC keep at most this many negatives of an event, which bounds their memory."""
@@ -44,9 +44,9 @@ class Ranking(Protocol):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("negatives", self.negatives, *get_args(Negatives))
-        require_count("draws", self.draws)
-        require_count("sample", self.sample)
+        one_of(get_args(Negatives)).check("negatives", self.negatives)
+        COUNT.check("draws", self.draws)
+        COUNT.or_none.check("sample", self.sample)
 
     def fit(self, events: Events, model: Forecaster) -> Forecaster:
         train, validation, _ = self.periods(events)

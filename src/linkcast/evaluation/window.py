@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linkcast.checks import COUNT
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.outcomes import Window
-from linkcast.evaluation.protocol import Metrics, Protocol, require_count
+from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.splits import by_count, describe_span, period_ends
 from linkcast.forecaster import Forecaster, Ticks
 from linkcast.forecasting.horizon import choose_horizon
@@ -36,8 +37,8 @@ class Rolling(Protocol):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("k", "cutoffs", "sample"):
-            require_count(name, getattr(self, name))
+        COUNT.check_fields(self, "k", "cutoffs")
+        COUNT.or_none.check("sample", self.sample)
 
     def fit(self, events: Events, model: Forecaster) -> Forecaster:
         before_test = events.until(self._ends(events)[-1])

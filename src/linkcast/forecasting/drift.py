@@ -3,81 +3,84 @@
 Time is in horizons here. A level is a shift and a tilt of log-odds: see `odds.py`.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from linkcast.arrays import Floats
-from linkcast.history import History
+from linkcast.forecasting.signs import SIGNS
 
-_MEMORY, _TREND_MEMORY, _ERROR_MEMORY = 2.0, 6.0, 8.0
+_MEMORY, _TREND_MEMORY, _ERROR_MEMORY = 1.5, 6.0, 4.0
 """A window this much older counts for 1/e as much."""
 _WANDER = np.array([0.15, 0.05])
 """How far a shift and a tilt stray from window to window, even if measured exactly."""
 _PRIOR_ERROR, _PRIOR_WINDOWS = 0.3, 1.5
 """The error to expect of a shift before the log has shown any, and what that guess is worth."""
-_PACE_PRIOR, _PACE_PRIOR_WEIGHT = np.array([[0.5, 0], [0.25, 0], [0.25, 0]]), 1.0
-_CALM = 2
-"""Events added to both sides of a ratio of counts."""
+_PRIOR_SHIFTS = np.array([[0.5, 0.25, 0.25], [0.9, 0.25, 0.35], [-0.3, -0.1, -0.1]])
+"""`[signs, kinds]`: the shift to expect for a unit of each of `SIGNS`."""
+_PRIOR_PRECISION = np.diag([2.0, 1.0, 1.0])
+_SWAY_ERROR = 0.5
+"""The share of the signs' effect by which it may be wrong."""
 _WHOLE = 1 - 1e-9
 """One horizon, less rounding."""
 
 
 class Drift(NamedTuple):
-    steady: Floats
-    """`[kinds, 2]`: the levels to expect at an even pace."""
-    effect: Floats
-    """`[kinds, 2]`: what a unit of `pace` adds to them."""
+    levels: Floats
+    """`[kinds, 2]`: what to expect in the coming window."""
+    sway: Floats
+    """`[kinds, 2]`: the part of that which is due to the signs being other than usual."""
     errors: Floats
     """`[windows, kinds, 2]`: how wrong this same estimate was for past windows."""
     weights: Floats
     """`[windows]`: how much each error counts; less if it is old or overlaps others."""
 
-    def levels(self, pace: float) -> Floats:
-        return self.steady + pace * self.effect
-
     def variance(self, sensitivity: Floats) -> float:
         """Of a quantity that changes by `sensitivity[kinds, 2]` for a unit of each level."""
         prior = (_PRIOR_ERROR * sensitivity[:, 0].max()) ** 2
         seen = self.weights @ np.tensordot(self.errors, sensitivity) ** 2
-        return float((_PRIOR_WINDOWS * prior + seen) / (_PRIOR_WINDOWS + self.weights.sum()))
+        usual = (_PRIOR_WINDOWS * prior + seen) / (_PRIOR_WINDOWS + self.weights.sum())
+        return float(usual + (_SWAY_ERROR * np.tensordot(self.sway, sensitivity)) ** 2)
 
 
-def pace(history: History, time: int, horizon: int) -> float:
-    """The logarithm of how much busier the horizon up to `time` was in its second half."""
-    start, middle, end = history.count_before(
-        [time - horizon + 1, time - horizon // 2 + 1, time + 1]
-    )
-    return math.log((end - middle + _CALM) / ((end - start) / 2 + _CALM))
+class Course(NamedTuple):
+    """What past windows say, before the coming one's signs are known."""
+
+    usual: Drift
+    """With signs as they have been on average."""
+    usual_signs: Floats
+    effects: Floats
+    """`[signs, kinds, 2]`"""
+
+    @classmethod
+    def of(cls, cuts: Floats, measured: Floats, signs: Floats) -> "Course":
+        """`cuts` ascend, and `measured[i]` holds window i's levels, then their variances."""
+        overlap = np.minimum(np.diff(cuts, prepend=-np.inf), 1)
+        unusual = signs - signs.mean(axis=0)
+        effects, steady = _effects(unusual, measured[:, 0], overlap), measured.copy()
+        steady[:, 0] -= np.tensordot(unusual, effects, 1)
+        judged = [i for i, cut in enumerate(cuts) if cuts[0] <= cut - _WHOLE]
+        complete = [cuts <= cuts[i] - _WHOLE for i in judged]
+        errors = [
+            steady[i, 0] - _next(cuts[c], steady[c]) for i, c in zip(judged, complete, strict=True)
+        ]
+        levels = _next(cuts, steady)
+        weights = (overlap * np.exp((cuts - cuts[-1]) / _ERROR_MEMORY))[judged]
+        usual = Drift(levels, 0 * levels, np.reshape(errors, (-1, *levels.shape)), weights)
+        return cls(usual, signs.mean(axis=0), effects)
+
+    def given(self, signs: Floats) -> Drift:
+        sway = np.tensordot(signs - self.usual_signs, self.effects, 1)
+        return self.usual._replace(levels=self.usual.levels + sway, sway=sway)
 
 
-def estimate_drift(cuts: Floats, measured: Floats, paces: Floats) -> Drift:
-    """`cuts` ascend, and `measured[i]` holds window i's levels, then their variances."""
-    overlap = np.minimum(np.diff(cuts, prepend=-np.inf), 1)
-    effect = _effect_of_pace(paces, measured[:, 0], overlap)
-    steady = measured.copy()
-    steady[:, 0] -= paces[:, None, None] * effect
-    judged = [i for i, cut in enumerate(cuts) if cuts[0] <= cut - _WHOLE]
-    complete = [cuts <= cuts[i] - _WHOLE for i in judged]
-    errors = [
-        steady[i, 0] - _next(cuts[c], steady[c]) for i, c in zip(judged, complete, strict=True)
-    ]
-    return Drift(
-        _next(cuts, steady),
-        effect,
-        np.reshape(errors, (-1, *effect.shape)),
-        (overlap * np.exp((cuts - cuts[-1]) / _ERROR_MEMORY))[judged],
-    )
-
-
-def _effect_of_pace(paces: Floats, levels: Floats, weights: Floats) -> Floats:
-    """A slowing log is presumed to stay slow, unless it has often paused and come back."""
-    run = paces - paces.mean()
-    seen = np.tensordot(weights * run, levels - levels.mean(axis=0), 1)
-    return (_PACE_PRIOR_WEIGHT * _PACE_PRIOR + seen * [1, 0]) / (
-        _PACE_PRIOR_WEIGHT + weights @ run**2
-    )
+def _effects(signs: Floats, levels: Floats, weights: Floats) -> Floats:
+    """A regression with a prior: a log that slows stays slow, unless it has often come back."""
+    prior = np.stack([_PRIOR_SHIFTS, 0 * _PRIOR_SHIFTS], -1).reshape(len(SIGNS), -1)
+    seen = (weights * signs.T) @ (levels - levels.mean(axis=0)).reshape(len(levels), -1)
+    precision = _PRIOR_PRECISION + (weights * signs.T) @ signs
+    effects = np.linalg.solve(precision, _PRIOR_PRECISION @ prior + seen)
+    return effects.reshape(-1, *levels.shape[1:])
 
 
 def _next(cuts: Floats, measured: Floats) -> Floats:

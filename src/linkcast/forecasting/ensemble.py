@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, silu
+from torch.nn.functional import binary_cross_entropy_with_logits, pad, silu
 
 from linkcast.arrays import Floats, Ints, State
 from linkcast.forecasting.examples import Rows
@@ -22,13 +22,15 @@ from linkcast.training import Loss, Schedule, train
 
 _MEMBERS = 4
 _WIDTHS = (48, 24, 1)
-_EPOCHS = 4
+_FEW_ROWS = 100_000
+_ON_FEW_ROWS = Schedule(4, 5e-3, patience=2, weight_decay=0.1, rate_decay=0.45)
+_ON_MANY_ROWS = Schedule(2, 7e-3, patience=2, weight_decay=0.1, rate_decay=0.25)
 _BLUR = 0.2
 """Noise on the inputs in training. Exact values would let a network recognise single nodes."""
 _STEPS_PER_EPOCH = 200
 _SAMPLE_ROWS = 60_000
 """Enough for the regression, and to stop early on."""
-_ROW_MULTIPLE = 64
+_BLOCK_ROWS, _ROW_MULTIPLE = 4096, 64
 
 
 class Ensemble(nn.Module):
@@ -64,7 +66,7 @@ class Ensemble(nn.Module):
         ensemble.to(device)
         if len(rows.labels):
             learner = _Learner(ensemble, rows, np.concatenate(levels), device)
-            schedule = Schedule(_EPOCHS, 5e-3, patience=2, weight_decay=0.1, rate_decay=0.45)
+            schedule = _ON_FEW_ROWS if len(rows.labels) < _FEW_ROWS else _ON_MANY_ROWS
             train(learner, schedule, "Learning probabilities")
         return ensemble.eval()
 
@@ -80,8 +82,8 @@ class Ensemble(nn.Module):
     @torch.no_grad()
     def logits(self, features: Floats) -> Floats:
         # Matrix kernels round ragged last rows differently, and a batch mustn't change an answer.
-        padded = np.pad(features, ((0, -len(features) % _ROW_MULTIPLE), (0, 0)))
-        blocks = torch.from_numpy(padded).to(self.center.device).split(4096)
+        *blocks, last = torch.from_numpy(features).to(self.center.device).split(_BLOCK_ROWS)
+        blocks.append(pad(last, (0, 0, 0, -len(last) % _ROW_MULTIPLE)))
         logits = torch.cat([self(block) for block in blocks], 1)
         return logits[:, : len(features)].cpu().double().numpy()
 
@@ -159,10 +161,10 @@ class _Learner:
 
     def validate(self) -> float:
         sample = _spread_sample(len(self._labels))
-        batches = torch.as_tensor(sample, device=self._labels.device).split(4096)
+        batches = torch.as_tensor(sample, device=self._labels.device).split(_BLOCK_ROWS)
         return -float(sum((self._losses(rows) * self._held_out[:, rows]).sum() for rows in batches))
 
     def _losses(self, rows: Tensor) -> Tensor:
-        logits = self.network(self._features[rows]) + self._offset[rows]
+        logits = self.network(self._features.index_select(0, rows)) + self._offset[rows]
         labels = self._labels[rows].expand_as(logits)
         return binary_cross_entropy_with_logits(logits, labels, reduction="none")

@@ -9,11 +9,12 @@ import numpy as np
 from linkcast.arrays import State
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.head import Grid, WindowHead
+from linkcast.forecasting.grid import Grid
+from linkcast.forecasting.head import WindowHead
 from linkcast.forecasting.horizon import (
     check_long_enough,
     choose_horizon,
-    cut_off_stride,
+    cut_off_spacing,
     is_snapshots,
 )
 from linkcast.forecasting.outlook import Outlook
@@ -93,7 +94,8 @@ class Fitted:
     def outlook(self, as_of: int | None) -> Outlook:
         start, end = self.window(as_of)
         kind, seen = (PastWithGaps, end) if self.settings.task == "missing" else (Past, start)
-        return Outlook(kind(self.history, self.model, self.plan.horizon), self.head, seen + 1)
+        past = kind(self.history, self.model, self.plan.horizon, as_of=as_of)
+        return Outlook(past, self.head, seen + 1)
 
     def to_state(self) -> State:
         return {
@@ -138,11 +140,11 @@ def _grid(past: Past, plan: Plan) -> Grid:
     """The cut-offs to calibrate on: late enough to have a history, and unseen by the weights."""
     first, last = int(past.history.time[0]), past.latest_cut()
     if last is None:
-        return Grid.between(first, plan.origin, plan.horizon)
+        return Grid.between(first, plan.origin, plan.horizon, plan.horizon)
     first += min(plan.horizon, (last - first) // 2)
     if past.model.unseen_after is not None:
         first = max(first, past.model.unseen_after)
-    return Grid.between(first, last, cut_off_stride(past.history.events, plan.horizon))
+    return Grid.between(first, last, *cut_off_spacing(past.history.events, plan.horizon))
 
 
 def _saved_events(state: State) -> Events:

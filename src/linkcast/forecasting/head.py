@@ -1,14 +1,15 @@
 """The window head: it turns any model's scores into probabilities, and keeps them calibrated."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import torch
 
-from linkcast.arrays import Floats, Ints, State
-from linkcast.forecasting.drift import Drift, estimate_drift, pace
+from linkcast.arrays import Floats, State
+from linkcast.forecasting.drift import Course, Drift
 from linkcast.forecasting.examples import Window
+from linkcast.forecasting.grid import Grid
 from linkcast.forecasting.odds import Examples, Odds
 from linkcast.forecasting.past import Past, pair_keys
 from linkcast.forecasting.saved import require, saved_floats, saved_whole
@@ -16,35 +17,12 @@ from linkcast.forecasting.spread import PRIOR_SPREAD, fit_spread, ignorance
 from linkcast.history import Queries, facts
 from linkcast.progress import track
 
-WINDOWS = 24
-"""How many past windows the head is fitted on, and how many its drift is estimated from."""
-
 _FIT_ROWS = 300_000
 _MONOTONE_ROWS = 100_000
 _PROBE_ROWS = 20_000
 _SPREAD_LINKS = 4000
 _MEASURED = (2, 3, 2)
 """The shape of what `Odds.measure` gives."""
-
-
-class Grid(NamedTuple):
-    """Cut-offs are `stride` apart. The head was fitted on the `count` that end with `last`."""
-
-    last: int
-    stride: int
-    count: int  # type: ignore[assignment]
-
-    @classmethod
-    def between(cls, first: int, last: int, stride: int) -> Self:
-        return cls(last, stride, min(max(last - first, 0) // stride + 1, WINDOWS))
-
-    def cut(self, number: int) -> int:
-        """The last fitted cut-off is number 0."""
-        return self.last + number * self.stride
-
-    @property
-    def fitted(self) -> list[int]:
-        return [self.cut(number) for number in range(1 - self.count, 1)]
 
 
 @dataclass
@@ -56,8 +34,8 @@ class WindowHead:
     """`[grid.count, *_MEASURED]`"""
     spread: Floats = field(default_factory=PRIOR_SPREAD.copy)
     _probes: dict[str, Floats] = field(default_factory=dict)
-    """Levels of later windows, keyed by the cut-off's number and the events that they rest on."""
-    _latest: tuple[str, Drift] | None = None
+    """Levels of later windows, by their `_key`."""
+    _latest: tuple[str, Course] | None = None
 
     @classmethod
     def fit(cls, past: Past, grid: Grid, evidence: bool, seed: int, device: torch.device) -> Self:
@@ -72,14 +50,13 @@ class WindowHead:
         return head
 
     def drift(self, past: Past) -> Drift:
-        """From the latest windows that the history completes, before the fit or since."""
+        """From the latest windows that are complete, before the fit or since."""
         latest = past.latest_cut()
-        newest = max((latest - self.grid.last) // self.grid.stride, 0) if latest is not None else 0
-        numbers = np.arange(max(newest + 1 - WINDOWS, 1 - self.grid.count), newest + 1)
-        key = self._key(past, newest)
+        cuts = self.grid.fitted if latest is None else self.grid.through(latest)
+        key = _key(past, cuts[-1])
         if self._latest is None or self._latest[0] != key:
-            self._latest = key, self._estimate_drift(past, numbers)
-        return self._latest[1]
+            self._latest = key, self._course(past, cuts)
+        return self._latest[1].given(past.signs(past.end))
 
     def to_state(self) -> State:
         return {
@@ -94,7 +71,7 @@ class WindowHead:
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
         grid = Grid(*(saved_whole(value, "cut-offs") for value in state["grid"]))
-        require(grid.stride > 0 and grid.count > 0, "cut-offs")
+        require(min(grid.stride, grid.count, grid.step) > 0, "cut-offs")
         head = cls(
             Odds.from_state(state["odds"], device),
             grid,
@@ -106,23 +83,18 @@ class WindowHead:
         require((head.spread > 0).all() and (head.fitted_levels[:, 1] > 0).all(), "variances")
         return head
 
-    def _estimate_drift(self, past: Past, numbers: Ints) -> Drift:
-        keys = {number: self._key(past, number) for number in numbers[numbers > 0].tolist()}
+    def _course(self, past: Past, cuts: list[int]) -> Course:
+        keys = {cut: _key(past, cut) for cut in cuts if cut > self.grid.last}
         self._probes = {
-            key: self._probes[key] if key in self._probes else self._probe(past, number)
-            for number, key in keys.items()
+            key: self._probes[key] if key in self._probes else self._probe(past, cut)
+            for cut, key in keys.items()
         }
-        measured = [*self.fitted_levels[numbers[numbers <= 0] - 1], *self._probes.values()]
-        paces = [pace(past.history, self.grid.cut(n), past.horizon) for n in numbers.tolist()]
-        cuts = numbers * min(self.grid.stride / past.horizon, 1)
-        return estimate_drift(cuts, np.stack(measured), np.array(paces))
+        measured = [*self.fitted_levels, *self._probes.values()][-len(cuts) :]
+        signs = np.stack([past.signs(cut) for cut in cuts])
+        return Course.of(self.grid.places(cuts, past.horizon), np.stack(measured), signs)
 
-    def _key(self, past: Past, number: int) -> str:
-        events = past.history.count_before(self.grid.cut(number) + past.horizon + 1)
-        return f"{number}:{past.history.fingerprint(events)}"
-
-    def _probe(self, past: Past, number: int) -> Floats:
-        window = Window(past, self.grid.cut(number), self.seed)
+    def _probe(self, past: Past, cut: int) -> Floats:
+        window = Window(past, cut, self.seed)
         return self.odds.measure(Examples.of(window, _PROBE_ROWS, self.odds.evidence))
 
     def _fit_spread(self, past: Past) -> None:
@@ -142,3 +114,8 @@ class WindowHead:
                 parts.append((probability, ignorance(facts(queries)), again))
         if parts:
             self.spread = fit_spread(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _key(past: Past, cut: int) -> str:
+    """Stands for a window and all the events that its levels rest on."""
+    return f"{cut}:{past.history.fingerprint(past.history.count_before(cut + past.horizon + 1))}"

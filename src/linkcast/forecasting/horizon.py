@@ -14,6 +14,7 @@ MIN_HORIZONS = 1.5
 
 _HORIZONS_IN_A_LOG = 12
 _CUT_OFFS_IN_A_LOG = 24
+_FINE_STEPS = 8
 
 
 class Ticks(int):
@@ -61,13 +62,19 @@ def check_long_enough(events: Events, horizon: int) -> None:
         )
 
 
-def cut_off_stride(events: Events, horizon: int) -> int:
-    """The time between past cut-offs. Windows overlap if they are few, and skip if many."""
+def cut_off_spacing(events: Events, horizon: int) -> tuple[int, int]:
+    """The time between past cut-offs, and the finer step by which the newest one advances.
+
+    Windows overlap if they are few, and skip if many.
+    """
     step, windows = max(time_step(events), 1), max(_extent(events) / horizon, 1)
+
+    def part(parts: int) -> int:
+        return max(horizon // parts // step, 1) * step
+
     if windows >= _CUT_OFFS_IN_A_LOG:
-        return horizon * max(int(windows / _CUT_OFFS_IN_A_LOG / 2), 1)
-    parts = min(math.ceil(_CUT_OFFS_IN_A_LOG / windows), 4)
-    return max(horizon // parts // step, 1) * step
+        return horizon * max(int(windows / _CUT_OFFS_IN_A_LOG / 2), 1), part(_FINE_STEPS)
+    return part(min(math.ceil(_CUT_OFFS_IN_A_LOG / windows), 4)), part(_FINE_STEPS)
 
 
 def _extent(events: Events) -> int:

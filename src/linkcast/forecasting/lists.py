@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Ints
+from linkcast.checks import whole
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.naming import Named
 from linkcast.forecasting.outlook import Outlook
@@ -16,8 +17,10 @@ from linkcast.history import facts
 from linkcast.progress import track
 from linkcast.training import gather, world
 
-MAX_K = 100_000
+LIST_LENGTH = whole(1, 100_000)
 _CANDIDATES_PER_PLACE = 3
+_REVERSE_CHUNKS = 32
+"""A source is walked from once in each chunk that has it, so destinations go in longer chunks."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class TopLists:
         return history.fingerprint(len(history))
 
     def _chunks(self) -> list[slice]:
-        step, count = max(PAIRS_PER_CHUNK // self._retrieval.size, 1), len(self.anchors.nodes)
+        pairs = PAIRS_PER_CHUNK * (_REVERSE_CHUNKS if self.reverse else 1)
+        step, count = max(pairs // self._retrieval.size, 1), len(self.anchors.nodes)
         return [slice(start, start + step) for start in range(0, count or 1, step)]
 
     def _ids(self, rows: slice, row: Ints, found: Ints) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from scipy.special import nbdtrik
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.drift import Drift, pace
+from linkcast.forecasting.drift import Drift
 from linkcast.forecasting.examples import Window
 from linkcast.forecasting.head import WindowHead
 from linkcast.forecasting.odds import Logits
@@ -115,10 +115,12 @@ class Outlook:
 
     def _expected_open(self, src: Ints, dst: Ints, weight: Floats) -> tuple[float, float, float]:
         """The count varies by chance, by sources that turn out idle, and by the graph's drift."""
-        odds, levels = self.require_head().odds, self._levels
+        odds, levels = self.require_head().odds, self._drift.levels
         logits = Logits(*self._in_chunks(src, dst, len(Logits._fields), self._logits))
         active, one_way = odds.chances(logits, levels)
-        probability = self.estimate(src, dst).value if self.past.history.symmetric else one_way
+        probability = one_way
+        if self.past.history.symmetric:
+            probability = (one_way + self._one_way(dst, src).value) / 2
         if not (mean := float(weight @ probability)):
             return 0.0, 0.0, 0.0
         active = active.clip(_TINY)
@@ -135,11 +137,6 @@ class Outlook:
     def _drift(self) -> Drift:
         return self.require_head().drift(self.past)
 
-    @cached_property
-    def _levels(self) -> Floats:
-        history = self.past.history
-        return self._drift.levels(pace(history, int(history.time[-1]), self.past.horizon))
-
     def _one_way(self, src: Ints, dst: Ints) -> Estimate:
         return Estimate(*self._in_chunks(src, dst, 2, self._estimate))
 
@@ -147,7 +144,7 @@ class Outlook:
         if self.head is None:
             draws = self.past.model.score(queries)
             return Estimate(draws.mean(axis=0), draws.var(axis=0))
-        levels, logits = self._levels, self._logits(queries)
+        levels, logits = self._drift.levels, self._logits(queries)
         return Estimate(
             self.head.odds.chances(logits, levels)[1].clip(_TINY, 1 - _TINY), logits.variance
         )

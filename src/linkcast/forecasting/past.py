@@ -1,12 +1,13 @@
 """Past windows, whose outcomes are known: what probabilities are learned from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.data import Events
+from linkcast.forecasting.signs import SIGNS, signs
 from linkcast.history import History, Queries, facts
 from linkcast.history.hashing import hash_rows
 from linkcast.models import Model, Plan
@@ -25,6 +26,12 @@ class Past:
     history: History
     model: Model
     horizon: int
+    as_of: int | None = field(default=None, kw_only=True)
+
+    @property
+    def end(self) -> int:
+        """The history is whole up to here: a later `as_of` says that nothing happened since."""
+        return int(self.history.time[-1]) if self.as_of is None else self.as_of
 
     def links(self, cut: int) -> tuple[Ints, Ints]:
         """The distinct pairs that were the answer at `cut`, to destinations known by then."""
@@ -37,7 +44,10 @@ class Past:
 
     def latest_cut(self) -> int | None:
         """The last cut-off whose answer is known, where new events bring new answers."""
-        return int(self.history.time[-1]) - self.horizon
+        return self.end - self.horizon
+
+    def signs(self, cut: int) -> Floats:
+        return signs(self.history, cut, self.horizon)
 
     def is_settled(self, queries: Queries) -> Bools:
         """Pairs whose answer the history itself gives."""
@@ -55,6 +65,10 @@ class PastWithGaps(Past):
 
     def latest_cut(self) -> None:
         return None
+
+    def signs(self, cut: int) -> Floats:
+        """They are about the future, and this question isn't."""
+        return np.zeros(len(SIGNS))
 
     def is_settled(self, queries: Queries) -> Bools:
         last = facts(queries).last_event

@@ -55,11 +55,9 @@ class Replay:
         history, vocabulary = self._history, events.vocabulary
         self._continue_with(adopt(events, history.schema, history.vocabulary))
         asked = events if rows is None else events[rows]
-        labels = vocabulary.labels(slice(None))
         as_src, as_dst = (
-            np.append(history.vocabulary.lookup(labels, role), -1) for role in ("src", "dst")
+            np.append(history.vocabulary.translate(vocabulary, role), -1) for role in ("src", "dst")
         )
-        as_dst[:-1] = np.where(vocabulary.kinds == vocabulary.bipartite, as_dst[:-1], as_src[:-1])
         start, step = 0, _FIRST_CHUNK
         while start < len(asked):
             chunk = slice(start, min(start + step, len(asked)))

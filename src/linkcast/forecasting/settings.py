@@ -2,30 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any, Literal, Self
 
 from linkcast.arrays import State, plain_values
+from linkcast.checks import COUNT, SWITCH, one_of, whole
 from linkcast.data import Clock
 from linkcast.errors import LinkcastError
 from linkcast.models import AUTO, Model, Setup, build_model
 from linkcast.training import resolve_device
 
 _OWN_ENCODER = "<the user's own>"
-
-
-def check_whole(name: str, value: Any, lowest: int, highest: int) -> int:
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (is_whole and lowest <= int(value) <= highest):
-        raise LinkcastError(
-            f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r}."
-        )
-    return int(value)
-
-
-def check_choice(name: str, value: Any, *choices: object) -> None:
-    if value not in choices:
-        raise LinkcastError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
 @dataclass(frozen=True)
@@ -42,12 +28,10 @@ class Settings:
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        check_choice("task", self.task, "forecast", "missing")
-        check_choice("evidence", self.evidence, True, False)
-        check_whole("seed", self.seed, 0, 2**32 - 1)
-        for name in ("epochs", "batch_size"):
-            if getattr(self, name) is not None:
-                check_whole(name, getattr(self, name), 1, 10**9)
+        one_of(["forecast", "missing"]).check("task", self.task)
+        SWITCH.check("evidence", self.evidence)
+        whole(0, 2**32 - 1).check("seed", self.seed)
+        COUNT.or_none.check_fields(self, "epochs", "batch_size")
 
     def arguments(self) -> dict[str, Any]:
         """The keywords that give a Forecaster these settings."""

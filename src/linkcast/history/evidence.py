@@ -12,6 +12,7 @@ from linkcast.arrays import Floats, Ints
 from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel
 from linkcast.history.history import History
 from linkcast.history.index import DAY, NOVEL, WEEK, WEIGHT, Index, pair_arcs, slowest_rate
+from linkcast.history.occasions import recall_co_recipients, recall_occasions
 from linkcast.history.tally import CHANNELS, Tally, clear, reached
 from linkcast.history.timelines import SCALES, Timelines, arcs_before, decay
 from linkcast.history.transitions import follow_transitions
@@ -28,6 +29,7 @@ PAIR_EVIDENCE = (
     *(f"pair_{name}" for name in _TIMELINE),
     *(f"reverse_{name}" for name in _ACTIVITY),
     "pair_first",
+    "is_answer",
     "is_loop",
     *CHANNELS,
 )
@@ -37,6 +39,7 @@ _COUNT_RESOLUTION = 20
 _MASS_RESOLUTION = 1e4
 _TIME_RESOLUTION = 1e-8
 _RECENT = 8
+_YES = 50
 _TO_ORDER_ONE = np.float32(0.25)
 
 
@@ -81,6 +84,8 @@ def explore(index: Index, src: int, time: int, limit: int, tally: Tally) -> None
     clear(tally)
     follow_transitions(index, src, time, limit, tally)
     walk(index, src, limit, tally)
+    recall_occasions(index, src, limit, tally)
+    recall_co_recipients(index, src, limit, tally)
 
 
 @kernel
@@ -135,13 +140,15 @@ def _describe_node(index: Index, node: int, now: Moment, limit: int, out: Floats
 
 @kernel
 def _describe_link(index: Index, src: int, dst: int, now: Moment, limit: int, out: Floats) -> None:
-    arcs = pair_arcs(index, src, dst, limit)
+    arcs, reverse = pair_arcs(index, src, dst, limit), pair_arcs(index, dst, src, limit)
     _activity(index, index.by_pair, arcs, now[0], out)
     _habits(index.by_pair, arcs, now, out[_ACTIVE:])
-    _activity(index, index.by_pair, pair_arcs(index, dst, src, limit), now[0], out[_LINE:])
+    _activity(index, index.by_pair, reverse, now[0], out[_LINE:])
     out[_LINE + _ACTIVE] = _recency(index, arcs[0], now[0]) if len(arcs) else 1
+    answers = len(reverse) and (not len(arcs) or index.time[reverse[-1]] > index.time[arcs[-1]])
+    out[_LINE + _ACTIVE + 1] = _YES if answers else 1
     # Two cold ids both arrive as -1, so a node without a past can't be told to be itself.
-    out[_LINE + _ACTIVE + 1] = 50 if src == dst and _has_past(index, src, limit) else 1
+    out[_LINE + _ACTIVE + 2] = _YES if src == dst and _has_past(index, src, limit) else 1
 
 
 @kernel

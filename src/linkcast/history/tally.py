@@ -24,9 +24,15 @@ CHANNELS = (
     "next_after_like_pause",
     "own_next",
     "soon_after",
+    "recent_habit",
+    "habit",
+    "habit_share",
+    "occasion_rank",
+    "co_recipient",
 )
 SENT_RANK, RECEIVED_RANK, WALKS = 0, 1, 2
 SHARED, NEXT, NEXT_AFTER_TWO, NEXT_AFTER_PAUSE, OWN_NEXT, SOON_AFTER = range(10, 16)
+RECENT_HABIT, HABIT, HABIT_SHARE, OCCASION_RANK, CO_RECIPIENT = range(16, 21)
 
 # Working columns past the channels: the slow and the fresh mass that a walk is about to pass on.
 FRONTIER = len(CHANNELS)

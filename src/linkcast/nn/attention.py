@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from linkcast.nn.items import Items
+from linkcast.nn.sparing import Rows, once_each
 
 
 class Attention(nn.Module):
@@ -24,9 +25,12 @@ class Attention(nn.Module):
         self.key = nn.Parameter(torch.randn(heads, head, item) / math.sqrt(item))
         self.value = nn.Parameter(torch.randn(heads, item, head) / math.sqrt(item))
 
-    def forward(self, query: Tensor, items: Items) -> Tensor:
-        """`[n, self.width]`, from `query[n, _]`."""
-        logits = torch.where(items.present, items.match(self._probes(query)), -math.inf)
+    def forward(self, query: Tensor, items: Items, keys: Tensor | None = None) -> Tensor:
+        """`[n, self.width]`, from `query[n, _]`. Queries with equal `keys` must be equal."""
+        probes = self._probes(query) if keys is None else once_each(keys, self._probes, query)
+        if isinstance(probes, Rows):
+            probes = probes.table.index_select(1, probes.index)
+        logits = torch.where(items.present, items.match(probes), -math.inf)
         weights = F.pad(logits / math.sqrt(self.key.shape[1]), (0, 1)).softmax(-1)[..., :-1]
         pooled = items.pool(F.dropout(weights, self.dropout, self.training))
         return (pooled @ self.value).transpose(0, 1).flatten(1)

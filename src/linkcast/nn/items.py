@@ -6,14 +6,15 @@ several times their arithmetic, so kernels read the rows where they lie, and ski
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from linkcast.nn import sparing
 from linkcast.nn.sparing import Rows, Vectors, dense
@@ -58,17 +59,32 @@ class _Gathered(Items):
         return torch.cat([weights @ run for run in self._runs], -1).transpose(0, 1)
 
 
+class _Slots(NamedTuple):
+    """The items that are present, query by query."""
+
+    present: Tensor
+    """`[n, k]`"""
+    places: Tensor
+    """`[items]`: positions in the flattened `present`."""
+    starts: Tensor
+    """`[n + 1]`: each query's first item."""
+    rows: list[Tensor]
+    """`[items]` for each table."""
+
+
 class _InPlace(Items):
     def __init__(self, parts: Sequence[Vectors], present: Tensor) -> None:
         self._tables, indices = zip(*map(Rows.of, parts), strict=True)
-        self._indices = [torch.where(present, i.view(present.shape), -1).long() for i in indices]
+        places = present.flatten().nonzero().squeeze(1)
+        rows = [index.flatten().index_select(0, places).long() for index in indices]
+        self._slots = _Slots(present, places, F.pad(present.sum(1).cumsum(0), (1, 0)), rows)
         self.present = present
 
     def match(self, probes: Tensor) -> Tensor:
-        return _Match.apply(probes, self._indices, *self._tables)
+        return _Match.apply(probes, self._slots, *self._tables)
 
     def pool(self, weights: Tensor) -> Tensor:
-        return _Pool.apply(weights, self._indices, *self._tables)
+        return _Pool.apply(weights, self._slots, *self._tables)
 
 
 # Both products are derivatives of one form, Σ weights[h, n, k] · probes[h, n, :] · item[n, k, :].
@@ -77,51 +93,56 @@ class _InPlace(Items):
 
 class _Match(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, probes: Tensor, indices: list[Tensor], *tables: Tensor) -> Tensor:
+    def forward(ctx: Any, probes: Tensor, slots: _Slots, *tables: Tensor) -> Tensor:
         ctx.save_for_backward(probes, *tables)
-        ctx.indices = indices
-        weights = probes.new_zeros(len(probes), *indices[0].shape)
-        _run(_add_to_weights, weights, probes, indices, tables)
+        ctx.slots = slots
+        weights = probes.new_zeros(len(probes), *slots.present.shape)
+        _run(_add_to_weights, weights, probes, slots, tables)
         return weights
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
         probes, *tables = ctx.saved_tensors
-        return _Pool.apply(weights, ctx.indices, *tables), None, *_by_tables(ctx, weights, probes)
+        return _Pool.apply(weights, ctx.slots, *tables), None, *_by_tables(ctx, weights, probes)
 
 
 class _Pool(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, indices: list[Tensor], *tables: Tensor) -> Tensor:
+    def forward(ctx: Any, weights: Tensor, slots: _Slots, *tables: Tensor) -> Tensor:
         ctx.save_for_backward(weights, *tables)
-        ctx.indices = indices
-        probes = weights.new_zeros(*weights.shape[:2], sum(table.shape[1] for table in tables))
-        _run(_add_to_probes, weights, probes, indices, tables)
-        return probes
+        ctx.slots = slots
+        pooled = weights.new_empty(*weights.shape[:2], sum(table.shape[1] for table in tables))
+        for head, shares in enumerate(weights.flatten(1).index_select(1, slots.places)):
+            add_up = partial(
+                F.embedding_bag, offsets=slots.starts[:-1], mode="sum", per_sample_weights=shares
+            )
+            parts = map(add_up, slots.rows, (table.detach() for table in tables))
+            torch.cat(list(parts), 1, out=pooled[head])
+        return pooled
 
     @staticmethod
     def backward(ctx: Any, probes: Tensor) -> tuple[Tensor | None, ...]:
         weights, *tables = ctx.saved_tensors
-        return _Match.apply(probes, ctx.indices, *tables), None, *_by_tables(ctx, weights, probes)
+        return _Match.apply(probes, ctx.slots, *tables), None, *_by_tables(ctx, weights, probes)
 
 
 def _by_tables(ctx: Any, weights: Tensor, probes: Tensor) -> list[Tensor | None]:
     tables, needed = ctx.saved_tensors[1:], ctx.needs_input_grad[2:]
     # A table that needs no gradient gets one without rows, which only holds its place.
     gradients = [t.new_zeros(len(t) * n, t.shape[1]) for t, n in zip(tables, needed, strict=True)]
-    _run(_add_to_table, weights, probes, ctx.indices, gradients)
+    _run(_add_to_table, weights, probes, ctx.slots, gradients)
     return [gradient if n else None for gradient, n in zip(gradients, needed, strict=True)]
 
 
 def _run(
-    kernel: Callable[..., None], weights: Tensor, probes: Tensor, indices: Sequence[Tensor],
+    kernel: Callable[..., None], weights: Tensor, probes: Tensor, slots: _Slots,
     tables: Sequence[Tensor],
 ) -> None:  # fmt: skip
-    shared = _array(weights), _array(probes)
-    starts = accumulate((table.shape[1] for table in tables), initial=0)
-    for index, table, start in zip(indices, tables, starts, strict=False):
+    shared = [_array(part) for part in (weights.flatten(1), probes, slots.places, slots.starts)]
+    columns = accumulate((table.shape[1] for table in tables), initial=0)
+    for rows, table, column in zip(slots.rows, tables, columns, strict=False):
         if table.numel():
-            kernel(*shared, _array(table), _array(index), start)
+            kernel(*shared, _array(table), _array(rows), column)
 
 
 def _array(tensor: Tensor) -> np.ndarray:
@@ -129,34 +150,25 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 
 @_kernel
-def _add_to_weights(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for query, head in np.ndindex(len(index), len(weights)):
-        probe = probes[head, query, start:]
-        for slot, row in enumerate(index[query]):
-            if row >= 0:
-                total = np.float32(0)
-                for column in range(table.shape[1]):
-                    total += probe[column] * table[row, column]
-                weights[head, query, slot] += total
+def _add_to_weights(
+    weights: Any, probes: Any, places: Any, starts: Any, table: Any, rows: Any, first: int
+) -> None:
+    for query, head in np.ndindex(len(starts) - 1, len(weights)):
+        probe = probes[head, query, first:]
+        for item in range(starts[query], starts[query + 1]):
+            vector, total = table[rows[item]], np.float32(0)
+            for column in range(len(vector)):
+                total += probe[column] * vector[column]
+            weights[head, places[item]] += total
 
 
 @_kernel
-def _add_to_probes(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for query, head in np.ndindex(len(index), len(weights)):
-        probe = probes[head, query, start:]
-        for slot, row in enumerate(index[query]):
-            if row >= 0:
-                weight = weights[head, query, slot]
-                for column in range(table.shape[1]):
-                    probe[column] += weight * table[row, column]
-
-
-@_kernel
-def _add_to_table(weights: Any, probes: Any, table: Any, index: Any, start: int) -> None:
-    for query, head in np.ndindex(len(index), len(weights)):
-        probe = probes[head, query, start:]
-        for slot, row in enumerate(index[query]):
-            if row >= 0:
-                weight = weights[head, query, slot]
-                for column in range(table.shape[1]):
-                    table[row, column] += weight * probe[column]
+def _add_to_table(
+    weights: Any, probes: Any, places: Any, starts: Any, table: Any, rows: Any, first: int
+) -> None:
+    for query, head in np.ndindex(len(starts) - 1, len(weights)):
+        probe = probes[head, query, first:]
+        for item in range(starts[query], starts[query + 1]):
+            vector, weight = table[rows[item]], weights[head, places[item]]
+            for column in range(len(vector)):
+                vector[column] += weight * probe[column]

@@ -4,11 +4,9 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from linkcast.nn.sparing import Rows
 
-_SMALLEST_SPREAD = 0.05
 _YOUNGEST = 2.0**-22
 _DROPPED_BITS = 16
 
@@ -19,27 +17,6 @@ def mlp(*widths: int) -> nn.Sequential:
     for inputs, outputs in pairwise(widths):
         layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
     return nn.Sequential(*layers[:-1])
-
-
-class StandardizedLinear(nn.Linear):
-    """A linear layer on standardised columns. The scaling is folded into the weights."""
-
-    center: Tensor
-    spread: Tensor
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(inputs, outputs)
-        self.register_buffer("center", torch.zeros(inputs))
-        self.register_buffer("spread", torch.ones(inputs))
-
-    def standardize_by(self, sample: Tensor) -> None:
-        """Takes the statistics from `[rows, inputs]` of order 1."""
-        self.center.copy_(sample.mean(0))
-        self.spread.copy_(sample.std(0, correction=0).clamp_min(_SMALLEST_SPREAD))
-
-    def forward(self, input: Tensor) -> Tensor:
-        weight = self.weight / self.spread
-        return F.linear(input, weight, self.bias - weight @ self.center)
 
 
 class AgeCode(nn.Module):

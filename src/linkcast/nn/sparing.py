@@ -59,6 +59,8 @@ def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vec
     if keeps_shapes(keys):
         return compute(*inputs)
     inverse, distinct = map(torch.from_numpy, pd.factorize(keys.numpy()))
+    if len(distinct) == len(keys):
+        return compute(*inputs)
     rows = inverse.new_empty(len(distinct)).scatter_(0, inverse, torch.arange(len(keys)))
     return Rows(compute(*take(inputs, rows)), inverse)
 

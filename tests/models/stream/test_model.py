@@ -204,7 +204,7 @@ def test_a_diverging_fit_stops_with_advice(events):
         ({"width": 0}, "width must be a whole number"),
         ({"dropout": 1}, "dropout must be"),
         ({"solver": "euler"}, "'rk4' or 'dopri5'"),
-        ({"stale": "yes"}, "true or false"),
+        ({"stale": "yes"}, "True or False"),
         ({"widht": 8}, "no option 'widht'"),
         ({"task": "missing"}, "snapshot model"),
     ],
@@ -228,3 +228,12 @@ def test_an_undirected_log_of_two_kinds_trains_from_its_sources():
     drawn = Negatives(history, pool, hard=3).draw(np.arange(400), 4, salt=0)
     assert drawn.src.tolist() == history.src.tolist()
     assert drawn.dst[:, 0].tolist() == history.dst.tolist()
+
+
+def test_a_copy_and_its_original_take_in_events_apart():
+    log = habit_log().assign(amount=np.arange(400.0) % 7)
+    events = lc.read_events(log[:300], features=["amount"])
+    model = lc.Forecaster("plain", encoder="tgn", width=8, epochs=1).fit(events, calibrate=False)
+    twin, before = deepcopy(model), model.raw_scores(log[:50])
+    model.update(log[:300].assign(amount=100.0), overlap="append").raw_scores(log[:50])
+    assert twin.raw_scores(log[:50]).tolist() == before.tolist()

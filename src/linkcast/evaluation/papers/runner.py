@@ -11,12 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from linkcast.checks import COUNT
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.compare import find_protocol, run_trial
 from linkcast.evaluation.papers.datasets import read_dataset
 from linkcast.evaluation.papers.experiment import VALIDATION, Entry, Run
 from linkcast.evaluation.papers.results import Record, Results
-from linkcast.evaluation.protocol import Metrics, require_count
+from linkcast.evaluation.protocol import Metrics
 from linkcast.evaluation.workers import workers
 from linkcast.forecaster import Forecaster
 from linkcast.progress import track
@@ -39,7 +40,7 @@ class Runner:
     failed: dict[str, Run] = field(default_factory=dict, init=False)
 
     def fill(self, entries: Sequence[Entry]) -> None:
-        require_count("jobs", self.jobs)
+        COUNT.check("jobs", self.jobs)
         deadline = time.monotonic() + self.seconds
         for dataset, path in self.files.items():
             self.results.require_data(dataset, read_dataset(dataset, path).digest())

@@ -1,12 +1,10 @@
 """The keyword options of the snapshot models."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
-from linkcast.errors import LinkcastError
+from linkcast.checks import COUNT, FINITE, NOT_NEGATIVE, POSITIVE, SHARE, one_of
 from linkcast.models.protocol import parse_options
 from linkcast.nn.graph import LAYERS
 
@@ -51,30 +49,15 @@ class Options:
     """Epochs without a better validation AUC before training stops."""
 
     def __post_init__(self) -> None:
-        _check_choice("preset", self.preset, PRESETS)
-        _check_choice("posterior", self.posterior, POSTERIORS)
-        _check_choice("layer", self.layer, LAYERS)
-        for name in ("width", "latent", "patience"):
-            value = getattr(self, name)
-            _check(
-                name,
-                value,
-                isinstance(value, Integral) and int(value) >= 1,
-                "a whole number from 1",
-            )
-        for name in ("gamma", "learning_rate"):
-            value = getattr(self, name)
-            _check(name, value, _is_below(value, math.inf) and value > 0, "a number above 0")
-        for name, value in (
-            ("weight_decay", self.weight_decay),
-            ("kl_weight", self.kl_weight or 0),
-        ):
-            _check(name, value, _is_below(value, math.inf), "a number from 0")
-        is_finite = isinstance(self.intercept, Real) and math.isfinite(self.intercept)
-        _check("intercept", self.intercept, is_finite, "a finite number")
-        for name in ("dropout", "link_dropout"):
-            value = getattr(self, name)
-            _check(name, value, _is_below(value, 1), "at least 0 and below 1")
+        one_of(PRESETS).check("preset", self.preset)
+        one_of(POSTERIORS).check("posterior", self.posterior)
+        one_of(LAYERS).check("layer", self.layer)
+        COUNT.check_fields(self, "width", "latent", "patience")
+        POSITIVE.check_fields(self, "gamma", "learning_rate")
+        NOT_NEGATIVE.check("weight_decay", self.weight_decay)
+        NOT_NEGATIVE.or_none.check("kl_weight", self.kl_weight)
+        FINITE.check("intercept", self.intercept)
+        SHARE.check_fields(self, "dropout", "link_dropout")
 
     @classmethod
     def of(cls, given: Mapping[str, Any], model: str) -> "Options":
@@ -86,16 +69,3 @@ class Options:
     def steps(self) -> int:
         """The most gradient steps, unless `epochs` is given."""
         return _STEPS[self.preset]
-
-
-def _is_below(value: Any, limit: float) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) < limit
-
-
-def _check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    _check(name, value, value in list(choices), f"one of {', '.join(choices)}")
-
-
-def _check(name: str, value: Any, is_valid: bool, expected: str) -> None:
-    if not is_valid:
-        raise LinkcastError(f"{name} can't be {value!r}. It must be {expected}.")

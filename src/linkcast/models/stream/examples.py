@@ -11,15 +11,15 @@ from linkcast.history import History, Queries
 from linkcast.models.stream.basis import batch_size
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.network import Sites
-from linkcast.models.stream.pieces import deal, sample
+from linkcast.models.stream.pieces import deal, sample, without_copies
 from linkcast.models.stream.reader import Reader
 from linkcast.nn.trees import leaves, map_leaves, take, to_device
 from linkcast.progress import track
 
 _CHUNK_BYTES = 1 << 21
+"""Batches are made a few at a time, so that the host works while a GPU does."""
 _CHUNKS_AT_ONCE = 8
 """When all are made ahead, longer runs keep the evidence kernels' threads busy."""
-"""Batches are made a few at a time, so that the host works while a GPU does."""
 _CACHE_BYTES = 1 << 29
 
 
@@ -52,7 +52,8 @@ class Examples:
         options, keeps = reader.options, reader.network.decoder.evidence is not None
         random, event_bytes = np.random.default_rng(seed), self._bytes_per_event(rows[-1])
         room = _CACHE_BYTES // event_bytes if keeps else len(rows)
-        chosen = sample(rows, min(options.max_events or room, room), random)
+        lessons = without_copies(history, rows) if keeps else np.arange(rows.start, rows.stop)
+        chosen = sample(lessons, min(options.max_events or room, room), random)
         seen = reader.basis.blocks_before(history, history.time[chosen])
         self.events, self.mix = len(chosen), options.mix
         self.blocks, self.pieces = deal(

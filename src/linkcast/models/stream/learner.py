@@ -1,7 +1,7 @@
 """The objective (Eq. 26) and the validation metric, for the training loop."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -62,7 +62,7 @@ class StreamLearner:
         network, (pieces, events, candidates) = self.reader.network, batch.weight.shape
         sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
         embedded = network.embed(self.reader.past, sites).unflatten(0, (pieces, -1))
-        asked, context = embedded.tensor_split([events * (1 + candidates)], 1)
+        asked, context = _cut(embedded, events * (1 + candidates), 1)
         z, kl = self._infer(batch, context)
         logits = self._decode(batch, asked, z)
         present = batch.weight[..., 0]
@@ -98,7 +98,7 @@ class StreamLearner:
     def _decode(self, batch: Batch, asked: Tensor, z: Tensor) -> Tensor:
         """`[samples, pieces, events, candidates]`"""
         decoder, events = self.reader.network.decoder, batch.weight.shape[1]
-        src, dst = decoder.ends(asked, decoder.condition(z).unsqueeze(2)).tensor_split([events], 2)
+        src, dst = _cut(decoder.ends(asked, decoder.condition(z).unsqueeze(2)), events, 2)
         src, dst = decoder.source(src), decoder.destination(dst).unflatten(2, (events, -1))
         evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
         return decoder(src.unsqueeze(3) + dst, evidence)
@@ -118,6 +118,11 @@ class StreamLearner:
         weighted = logits + weight.clamp_min(1e-30).log()
         softmax = weighted.logsumexp(-1) - logits[..., 0]
         return softmax + _bernoulli(logits - math.log(self.negatives.population), weight)
+
+
+def _cut(values: Tensor, at: int, axis: int) -> Sequence[Tensor]:
+    """The gradient of `split` is one copy, where that of two slices is two tensors of zeros."""
+    return values.split([at, values.shape[axis] - at], axis)
 
 
 def _bernoulli(logits: Tensor, weight: Tensor) -> Tensor:

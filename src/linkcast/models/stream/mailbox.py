@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -76,6 +77,8 @@ def grown(table: Tensor, rows: int) -> Tensor:
     """`table` with at least `rows` rows, the new ones zero. Appending is O(1) amortised."""
     if rows <= len(table):
         return table
-    larger = table.new_zeros(rows + rows // 8, *table.shape[1:])
+    # NumPy asks the system for huge pages, which makes scattered rows far quicker to read.
+    zeros = np.zeros((rows + rows // 8, *table.shape[1:]), table[:0].cpu().numpy().dtype)
+    larger = torch.from_numpy(zeros).to(table.device)
     larger[: len(table)] = table
     return larger

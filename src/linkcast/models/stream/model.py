@@ -25,6 +25,8 @@ _REFIT_RATE = 0.2
 _REFIT_PARTS = 5
 """Under `max_events`, a refit takes only the latest events, this many times fewer."""
 _LARGEST_GRADIENT = 5.0
+_FEWEST_WEIGHED = 100
+"""Against fewer events, `prior_events` would decay a weight past zero in one step."""
 
 
 class StreamModel(Model):
@@ -113,12 +115,12 @@ class StreamModel(Model):
         self.reader = Reader(network.to(device).eval(), basis, self.options, device)
 
     def _train(self, learner: StreamLearner, description: str, **changes: Any) -> list[Epoch]:
-        options = self.options
+        options, events = self.options, max(learner.examples.limit, _FEWEST_WEIGHED)
         schedule = Schedule(
             epochs=options.epochs,
             learning_rate=options.learning_rate,
             patience=options.patience,
-            weight_decay=options.weight_decay,
+            weight_decay=options.weight_decay + options.prior_events / events,
             anneal_steps=learner.examples.steps if options.anneal else None,
             largest_gradient=_LARGEST_GRADIENT,
             fixed_shapes=learner.fixed_shapes,

@@ -6,16 +6,18 @@ import torch
 from torch import Tensor, nn
 
 from linkcast.arrays import Ints
-from linkcast.history import PAIR_EVIDENCE, History
+from linkcast.history import History
 from linkcast.models.stream.encoders import Encoder
+from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
-from linkcast.nn.layers import StandardizedLinear
 from linkcast.nn.sparing import dense, once_each
 from linkcast.nn.trees import map_leaves
 
 _DISTANCE_GAIN = 3
+_AFFINITY_GAIN = 30
+"""The squares start near 0, and a short history gives few steps in which to weigh them."""
 
 
 class Sites(NamedTuple):
@@ -27,7 +29,7 @@ class Sites(NamedTuple):
 
 
 class Decoder(nn.Module):
-    """Eq. 18 and 19. Pair evidence, if it is on, enters the hidden layer of Eq. 19.
+    """Eq. 18 and 19. Pair evidence, if it is on, adds to the hidden layer and the logit of Eq. 19.
 
     A layer on `a‖b` is `W·a + V·b`. So the callers apply each half once a node, not once a pair.
     """
@@ -40,9 +42,11 @@ class Decoder(nn.Module):
         self.source = nn.Linear(width, hidden)
         self.destination = nn.Linear(width, hidden, bias=False)
         self.logit = nn.Linear(hidden, 1)
-        self.evidence = StandardizedLinear(len(PAIR_EVIDENCE), 2 * hidden) if evidence else None
-        self.weigh = nn.Linear(2 * hidden, hidden, bias=False) if evidence else None
-        if not evidence:
+        self.evidence = EvidenceLayers(hidden) if evidence else None
+        if evidence:
+            self.affinity = nn.Parameter(torch.zeros(hidden))
+            nn.init.zeros_(self.logit.weight)
+        else:
             self._start_as_a_distance()
 
     @torch.no_grad()
@@ -67,9 +71,12 @@ class Decoder(nn.Module):
 
         That sum is overwritten. `evidence` has a row a pair.
         """
-        if self.evidence and self.weigh:
-            hidden += self.weigh(self.evidence(evidence).relu_()).view(hidden.shape[1:])
-        return self.logit(hidden.relu_()).squeeze(-1)
+        if not self.evidence:
+            return self.logit(hidden.relu_()).squeeze(-1)
+        units, rule = self.evidence(evidence)
+        # A square holds the product of the two ends, which ReLUs take many steps to imitate.
+        linear = hidden.square() @ (_AFFINITY_GAIN * self.affinity) + rule.view(hidden.shape[1:-1])
+        return self.logit((hidden + units.view(hidden.shape[1:])).relu_()).squeeze(-1) + linear
 
 
 class Network(nn.Module):

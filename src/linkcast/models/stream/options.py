@@ -1,14 +1,24 @@
 """The stream models' options, their defaults, and the paper's preset."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from dataclasses import dataclass
 from typing import Any
 
-from linkcast.errors import LinkcastError
+from linkcast.checks import (
+    COUNT,
+    NOT_NEGATIVE,
+    POSITIVE,
+    SHARE,
+    SWITCH,
+    Expected,
+    is_number,
+    one_of,
+    whole,
+)
 from linkcast.models.protocol import Setup, parse_options
 from linkcast.nn.ode import SOLVERS
+
+_DURATION = Expected("a duration", lambda value: isinstance(value, str) or is_number(value))
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,8 @@ class Options:
     anneal: bool = False
     """Let the learning rate fall in a line to 0 over `epochs`."""
     weight_decay: float = 0.0
+    prior_events: int = 0
+    """This, over the number of training events, is added to `weight_decay`."""
     dropout: float = 0.1
     patience: int = 5
     epochs: int = 30
@@ -62,11 +74,19 @@ class Options:
     largest_batch: int = 600
 
     def __post_init__(self) -> None:
-        for option in fields(self):
-            value = getattr(self, option.name)
-            expected, holds = _RULES.get(option.name, _COUNT)
-            if not (value is None and option.default is None) and not holds(value):
-                raise LinkcastError(f"{option.name} must be {expected}, not {value!r}.")
+        COUNT.check_fields(self, "width", "neighbors", "heads", "latent", "context", "samples")
+        COUNT.check_fields(self, "draws", "negatives", "validation_events", "mix", "patience")
+        COUNT.check_fields(self, "epochs", "largest_batch")
+        COUNT.or_none.check_fields(self, "hidden", "max_events", "batch_size")
+        whole(0).check_fields(self, "hard_negatives", "prior_events")
+        whole(1, 2).or_none.check("hops", self.hops)
+        one_of(PRESETS).or_none.check("preset", self.preset)
+        one_of(SOLVERS).check("solver", self.solver)
+        SWITCH.check_fields(self, "stale", "anneal")
+        POSITIVE.check("learning_rate", self.learning_rate)
+        NOT_NEGATIVE.check("weight_decay", self.weight_decay)
+        SHARE.check("dropout", self.dropout)
+        _DURATION.or_none.check("window", self.window)
 
 
 WITH_EVIDENCE = {
@@ -75,11 +95,11 @@ WITH_EVIDENCE = {
     "max_events": 50_000,
     "validation_events": 1500,
     "mix": 8,
-    "learning_rate": 5e-3,
+    "learning_rate": 0.012,
     "anneal": True,
-    "weight_decay": 0.01,
+    "prior_events": 2000,
     "patience": 3,
-    "epochs": 5,
+    "epochs": 3,
     "largest_batch": 256,
 }
 
@@ -110,27 +130,3 @@ def choose_options(setup: Setup, encoder_defaults: Mapping[str, Any], label: str
             **setup.options,
         }
     )
-
-
-def _is_number(value: Any, kind: type = Real) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool) and math.isfinite(value)  # type: ignore[arg-type]
-
-
-def _one_of(names: Mapping[str, Any]) -> tuple[str, Any]:
-    return " or ".join(map(repr, names)), lambda value: value in list(names)
-
-
-_COUNT = ("a whole number of at least 1", lambda value: _is_number(value, Integral) and value > 0)
-_SWITCH = ("true or false", lambda value: isinstance(value, bool))
-_RULES = {
-    "preset": _one_of(PRESETS),
-    "solver": _one_of(SOLVERS),
-    "stale": _SWITCH,
-    "anneal": _SWITCH,
-    "hops": ("1 or 2", lambda value: _is_number(value, Integral) and value in (1, 2)),
-    "window": ("a duration", lambda value: isinstance(value, str) or _is_number(value)),
-    "hard_negatives": ("a whole number", lambda value: _is_number(value, Integral) and value >= 0),
-    "learning_rate": ("a number above 0", lambda value: _is_number(value) and value > 0),
-    "weight_decay": ("a number of at least 0", lambda value: _is_number(value) and value >= 0),
-    "dropout": ("at least 0 and below 1", lambda value: _is_number(value) and 0 <= value < 1),
-}

@@ -1,5 +1,8 @@
 """The history's columns as tensors, for an encoder to look events and nodes up in."""
 
+from copy import copy, deepcopy
+from typing import Any, Self
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,6 +16,7 @@ from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.nn.sparing import Rows, dense
 
 _MOST_DEVIATIONS = 5
+_LARGEST_ROOT = 1e19
 
 
 class Past:
@@ -28,6 +32,14 @@ class Past:
         self.features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
         """Standardised. Row `event + 1` is that event's."""
         self._copied: list[tuple[int, int]] = []
+        self._shares_tables = False
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """The two share their tables of events until one has events to write."""
+        self._shares_tables = True
+        twin = copy(self)
+        twin.mailbox, twin._copied = deepcopy(self.mailbox, memo), self._copied.copy()
+        return twin
 
     def time(self, events: Tensor) -> Tensor:
         """In ticks, as int64."""
@@ -70,8 +82,9 @@ class Past:
 
     def _copy_events(self, history: History, start: int) -> None:
         rows = slice(start + 1, len(history) + 1)
+        usable, self._shares_tables = rows.start if self._shares_tables else None, False
         self._src, self._time, self.features = (
-            grown(table, rows.stop) for table in (self._src, self._time, self.features)
+            grown(table[:usable], rows.stop) for table in (self._src, self._time, self.features)
         )
         self._src[rows] = torch.from_numpy(history.src[start:])
         self._time[rows] = torch.from_numpy(history.time[start:])
@@ -90,13 +103,19 @@ class Past:
 
     def _standardized(self, values: Floats, scale: Floats) -> Tensor:
         center, spread = torch.tensor(scale, device=self.device)
-        scaled = torch.tensor(values, device=self.device).asinh_().sub_(center).div_(spread)
+        scaled = _asinh(torch.from_numpy(values).to(self.device)).sub_(center).div_(spread)
         return scaled.clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
 def holds(history: History, count: int, fingerprint: int) -> bool:
     """Whether the history still begins with the `count` events that had this fingerprint."""
     return count <= len(history) and history.fingerprint(count) == fingerprint
+
+
+def _asinh(values: Tensor) -> Tensor:
+    """PyTorch's own isn't vectorised on a CPU."""
+    size = values.abs().clamp_max_(_LARGEST_ROOT)
+    return size.square().add_(1).sqrt_().add_(size).log_().copysign_(values)
 
 
 def _at(column: Tensor, events: Tensor) -> Tensor:

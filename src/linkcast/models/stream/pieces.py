@@ -3,17 +3,28 @@
 import numpy as np
 
 from linkcast.arrays import Ints
+from linkcast.history import History
 from linkcast.training import world
 
 _SLACK = 1.04
 """Shared times make some blocks' events a few too many for a piece. That needn't split them."""
 
 
-def sample(rows: range, most: int, random: np.random.Generator) -> Ints:
+def without_copies(history: History, rows: range) -> Ints:
+    """The rows that differ from the one before in an end or in time.
+
+    Thirty lines of one mail are one lesson. Counted as thirty, they would be learned by heart.
+    """
+    columns = (history.src, history.dst, history.time)
+    changes = [np.diff(column[rows.start : rows.stop]) != 0 for column in columns]
+    return rows.start + np.flatnonzero(np.append(True, np.logical_or.reduce(changes)))
+
+
+def sample(rows: Ints, most: int, random: np.random.Generator) -> Ints:
     """Up to `most` of the rows, in order."""
     if len(rows) <= most:
-        return np.arange(rows.start, rows.stop)
-    return rows.start + np.sort(random.choice(len(rows), most, replace=False, shuffle=False))
+        return rows
+    return np.sort(random.choice(rows, most, replace=False, shuffle=False))
 
 
 def deal(

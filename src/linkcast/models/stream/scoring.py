@@ -62,16 +62,13 @@ class _BlockView:
         decoder, owner = self.network.decoder, queries.query_of_pair
         moments = np.append(self._moment, self._moment[owner])
         ends, rows = self.ends(np.append(queries.src, queries.dst), moments)
-        sources, destinations = (
-            decoder.source(ends[:, rows[: len(queries)]]),
-            decoder.destination(ends),
-        )
-        src, dst = torch.from_numpy(owner).to(rows.device), rows[len(queries) :]
-        step = self._at_once * max(_PAIR_CELLS // sources[:, 0].numel(), 1)
+        src, dst = rows.tensor_split([len(queries)])
+        halves = torch.cat([decoder.source(ends[:, src]), decoder.destination(ends)], 1)
+        terms = torch.stack([torch.from_numpy(owner).to(dst.device), len(src) + dst], 1)
+        step = self._at_once * max(_PAIR_CELLS // halves[:, 0].numel(), 1)
         for start in range(0, len(dst), step):
             pairs = slice(start, start + step)
-            hidden = _pick(destinations, dst[pairs])
-            hidden += _pick(sources, src[pairs])
+            hidden = _add_up(halves, terms[pairs])
             yield decoder(hidden, None if evidence is None else evidence[pairs])
 
     def ends(self, nodes: Ints, moments: Ints) -> tuple[Tensor, Tensor]:
@@ -90,10 +87,11 @@ class _BlockView:
         sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
         sites, moment = to_device((sites, moments), self.reader.device)
         embeddings = self.network.embed(self.reader.past, sites)
-        return self.network.decoder.ends(embeddings, _pick(self._shift, moment))
+        return self.network.decoder.ends(embeddings, _add_up(self._shift, moment[:, None]))
 
 
-def _pick(values: Tensor, rows: Tensor) -> Tensor:
-    """`values[:, rows]`, as a gather of whole rows, which is several times as fast."""
-    firsts = torch.arange(len(values), device=rows.device)[:, None] * values.shape[1]
-    return F.embedding(firsts + rows, values.flatten(0, 1))
+def _add_up(values: Tensor, rows: Tensor) -> Tensor:
+    """`values[:, rows].sum(2)` in one pass, which is several times as fast."""
+    firsts = torch.arange(len(values), device=rows.device)[:, None, None] * values.shape[1]
+    sums = F.embedding_bag((firsts + rows).flatten(0, 1), values.flatten(0, 1), mode="sum")
+    return sums.unflatten(0, (len(values), len(rows)))

@@ -15,7 +15,7 @@ from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
 from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
-from linkcast.nn.sparing import Vectors, dense, once_each, present_only
+from linkcast.nn.sparing import Rows, Vectors, dense, once_each, present_only
 from linkcast.nn.trees import map_leaves
 
 Finder = Callable[..., Neighbors]
@@ -66,14 +66,14 @@ class Neighborhood(nn.Module):
     ) -> Tensor:
         """`[nodes, width]`, after as many layers as there are `hops`."""
         own = self(past, describe, nodes, times, hops[:-1]) if hops[1:] else describe(nodes, times)
-        own = dense(own)
+        own, keys = dense(own), own.index if isinstance(own, Rows) else None
         attend = partial(self._attend, past, describe)
-        heard = present_only(hops[0].event[:, 0] >= 0, attend, own, nodes, times, hops)
+        heard = present_only(hops[0].event[:, 0] >= 0, attend, own, keys, nodes, times, hops)
         return self.layers[len(hops) - 1](own, dense(heard))
 
     def _attend(
-        self, past: Past, describe: Describer, own: Tensor, nodes: Tensor, times: Tensor,
-        hops: Sequence[Hop],
+        self, past: Past, describe: Describer, own: Tensor, keys: Tensor | None, nodes: Tensor,
+        times: Tensor, hops: Sequence[Hop],
     ) -> Tensor:  # fmt: skip
         events = hops[0].event
         around = self._embed_neighbors(past, describe, times, hops)
@@ -81,7 +81,7 @@ class Neighborhood(nn.Module):
         if self.age_code:
             parts.append(self.age_code(past.age(events, times[:, None])))
         return self.layers[len(hops) - 1].get_submodule("attention")(
-            own, Items.of(parts, events >= 0)
+            own, Items.of(parts, events >= 0), keys
         )
 
     def _embed_neighbors(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors, sampled_neighbors
@@ -46,7 +47,9 @@ class JODIE(_Remembering):
     def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         memory = self.norm(self.attributes(past, nodes, times, self.memory(past, nodes)))
         age = past.age(past.mailbox.newest[nodes + 1] - 1, times)
-        return memory * (1 + self.drift((age[:, None] + _FINEST_AGE).log() / 4))
+        return memory * F.linear(
+            (age[:, None] + _FINEST_AGE).log() / 4, self.drift.weight, 1 + self.drift.bias
+        )
 
 
 class APAN(_Remembering):

@@ -1,0 +1,59 @@
+"""Checking the values of options, with one wording for all of them."""
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from linkcast.errors import LinkcastError
+
+
+class Expected(NamedTuple):
+    """What an option's value must be, in words and as a test."""
+
+    words: str
+    holds: Callable[[Any], bool]
+
+    def check(self, name: str, value: Any) -> Any:
+        if not self.holds(value):
+            raise LinkcastError(f"{name} must be {self.words}, not {value!r}.")
+        return value
+
+    def check_fields(self, owner: object, *names: str) -> None:
+        for name in names:
+            self.check(name, getattr(owner, name))
+
+    @property
+    def or_none(self) -> "Expected":
+        return self._replace(holds=lambda value: value is None or self.holds(value))
+
+
+def one_of(choices: Iterable[Any]) -> Expected:
+    listed = list(choices)
+    return Expected(" or ".join(map(repr, listed)), lambda value: value in listed)
+
+
+def whole(lowest: int, highest: int = 10**9) -> Expected:
+    return number(
+        f"a whole number from {lowest} to {highest:,}",
+        lambda value: isinstance(value, Integral) and lowest <= int(value) <= highest,
+    )
+
+
+def number(words: str, holds: Callable[[Any], bool]) -> Expected:
+    return Expected(words, lambda value: is_number(value) and holds(value))
+
+
+def is_number(value: Any) -> bool:
+    """A finite one. Python takes `True` for a number, and no user means it as one."""
+    if isinstance(value, Integral):
+        return not isinstance(value, bool)
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+COUNT = whole(1)
+FINITE = Expected("a finite number", is_number)
+POSITIVE = number("a number above 0", lambda value: value > 0)
+NOT_NEGATIVE = number("a number of at least 0", lambda value: value >= 0)
+SHARE = number("at least 0 and below 1", lambda value: 0 <= value < 1)
+SWITCH = one_of([True, False])

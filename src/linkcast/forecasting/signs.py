@@ -1,0 +1,53 @@
+"""What a log's latest pace and its calendar say about how busy the coming window will be."""
+
+import math
+
+import numpy as np
+
+from linkcast.arrays import Floats, Ints
+from linkcast.history import History
+
+SIGNS = ("pace", "season", "last_season")
+
+_CALM = 2
+"""Events added to both sides of a ratio of counts."""
+_CYCLES, _DOUBTED_CYCLES = 12, 0.5
+
+
+def signs(history: History, time: int, horizon: int) -> Floats:
+    """`[len(SIGNS)]`, for the window that opens at `time`. Each is 0 on an even log.
+
+    The last window's season matters because its events are what the evidence has just counted.
+    """
+    half = horizon // 2
+    coming, last, last_half = (
+        _season(history, time, start, length)
+        for start, length in ((time, horizon), (time - horizon, horizon), (time - half, half))
+    )
+    start, middle, end = _counts_through(history, np.array([time - horizon, time - half, time]))
+    pace = math.log((end - middle + _CALM) / ((end - start) / 2 + _CALM))
+    if horizon < _cycle(history, time):
+        pace -= last_half - last
+    return np.array([pace, coming, last])
+
+
+def _cycle(history: History, now: int) -> int:
+    """A week, or a day until there are two weeks. 0 where time has no calendar."""
+    day = history.schema.clock.day or 0
+    return 7 * day if now - int(history.time[0]) >= 14 * day else day
+
+
+def _season(history: History, now: int, start: int, length: int) -> float:
+    """The logarithm of how much busier than its whole cycle this part of it has usually been."""
+    cycle = _cycle(history, now)
+    if length >= cycle:
+        return 0.0
+    ends = start + length - cycle * np.arange(1, _CYCLES + 1)
+    ends = ends[ends - cycle >= history.time[0]]
+    whole, part, through = _counts_through(history, ends - np.array([[cycle], [length], [0]]))
+    ratios = (through - part + _CALM) / ((through - whole) * (length / cycle) + _CALM)
+    return float(np.log(ratios).sum() / (len(ratios) + _DOUBTED_CYCLES))
+
+
+def _counts_through(history: History, times: Ints) -> Ints:
+    return history.count_before(times + 1)

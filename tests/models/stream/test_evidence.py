@@ -1,0 +1,50 @@
+"""The stream models' decoder and training, where evidence is on."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+import linkcast as lc
+from linkcast.history import PAIR_EVIDENCE, History
+from linkcast.models.stream.evidence import EvidenceLayers
+from linkcast.models.stream.pieces import without_copies
+from tests.logs import all_pairs, habit_log
+
+
+def test_standardising_is_folded_into_the_weights():
+    torch.manual_seed(0)
+    layers, sample = EvidenceLayers(4), 4 + 2 * torch.randn(50, len(PAIR_EVIDENCE))
+    layers.standardize_by(sample)
+    before = layers(sample)[1]
+    torch.nn.init.normal_(layers.slopes, std=0.1)
+    units, score = layers(sample)
+    standard = (sample - sample.mean(0)) / sample.std(0, correction=0)
+    torch.testing.assert_close(units, layers.second(layers.first(standard).relu()))
+    torch.testing.assert_close(score - before, standard @ layers.slopes, atol=1e-4, rtol=0)
+
+
+def test_a_model_that_learns_nothing_ranks_by_habit():
+    log = habit_log()
+    model = lc.Forecaster(learning_rate=1e-9, epochs=1).fit(log, calibrate=False)
+    top = model.forecast(k=2)
+    assert model.facts(top)["count"].mean() > 2 * log.groupby(["src", "dst"]).size().median()
+
+
+def test_copies_of_an_event_are_one_lesson():
+    rows = [("a", "b", 1), ("a", "b", 1), ("a", "b", 2), ("a", "c", 3), ("a", "c", 3)]
+    history = History(lc.read_events(pd.DataFrame(rows, columns=["src", "dst", "time"])))
+    assert without_copies(history, range(5)).tolist() == [0, 2, 3]
+    assert without_copies(history, range(1, 2)).tolist() == [1]
+
+
+def test_attributes_tell_which_strangers_suit_each_other():
+    """Each team writes to the next one. Nodes have too few links for those to show their team."""
+    random, nodes, teams, events = np.random.default_rng(0), 2000, 4, 3000
+    src = random.integers(nodes - 100, size=events)
+    dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
+    log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
+    table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
+    model = lc.Forecaster().fit(lc.read_events(log, nodes=table, bipartite=False), calibrate=False)
+    pairs = all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes))
+    scores, suits = model.raw_scores(pairs), (pairs.dst - pairs.src) % teams == 1
+    assert scores[suits].min() > scores[~suits].max()
