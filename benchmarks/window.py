@@ -17,16 +17,19 @@ LOGS = ["wikipedia", "collegemsg", "bitcoin", "enron", "retail"]
 COLUMNS = [
     *("first_recall", "recall@10", "recall_new", "recall_repeat", "retrieval_loss"),
     *("first_brier_skill", "brier_skill", "first_calibration_error", "calibration_error"),
-    *("coverage", "band_width", "windows"),
+    *("calibration_noise", "total_error", "coverage", "band_width", "windows"),
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WithFirstWindow(Rolling):
-    """Also reports the first cut-off alone, which is the 70th percentile of event times."""
+    """Also reports the first cut-off alone, which is the 70th percentile of event times, and
+    the median error of the total that was promised."""
 
     def measure(self, events: Events, fitted: Forecaster) -> dict[str, float]:
         table = self.by_window(events, fitted)
+        if "hits" in table:
+            table["total_error"] = (table["expected_hits"] / table["hits"] - 1).abs().median()
         return self.summarize(table) | table.iloc[0].add_prefix("first_").to_dict()
 
 

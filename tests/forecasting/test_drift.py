@@ -68,9 +68,15 @@ def test_daily_forecasts_know_the_weekend():
 
 def test_probabilities_fade_over_a_long_silence():
     model = fitted(poisson_log(RATES, 56), "7d")
-    now, soon, late = (model.expected_hits(PAIRS, as_of=day(n))[0] for n in (56, 63, 400))
-    assert soon < now / 2
-    assert late < now / 20
+    hits = np.array([model.expected_hits(PAIRS, as_of=day(n))[0] for n in [*range(56, 72), 400]])
+    assert np.diff(hits).max() < hits[0] / 20
+    assert hits[7] < hits[0] / 3
+    assert hits[-1] < hits[0] / 20
+
+
+def test_a_horizon_of_one_tick_has_no_pace():
+    history = History(lc.read_events(poisson_log(RATES, 20)))
+    assert signs(history, int(history.time[-1]), horizon=1)[0] == pytest.approx(0, abs=1e-6)
 
 
 def test_the_newest_cut_off_advances_between_the_others():

@@ -91,3 +91,11 @@ def test_historical_negatives_fill_up_to_half_without_repeats():
     assert taken[:2] == [set(), {100, 102}]
     assert len(taken[2]) == 4
     assert taken[2] <= set(past[3:])
+
+
+@pytest.mark.parametrize("rows", [300, 20_000])
+def test_calibration_noise_is_the_error_of_true_probabilities(rows):
+    random = np.random.default_rng(0)
+    truth = random.beta(0.5, 5, rows)
+    errors = [metrics.calibration_error(truth, random.random(rows) < truth) for _ in range(100)]
+    assert metrics.calibration_noise(truth) == pytest.approx(np.mean(errors), rel=0.1)

@@ -3,7 +3,10 @@
 import copy
 import random
 from contextlib import suppress
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ import pytest
 
 import linkcast as lc
 from linkcast.storage import FORMAT_VERSION, read_state, write_state
+from tests.logs import habit_log
 
 KEPT = sorted((Path(__file__).parent / "formats").glob("*.linkcast"))
 each_file = pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
@@ -69,3 +73,20 @@ def test_wrong_contents_under_a_good_checksum_raise_only_linkcast_errors(path, t
             lc.load(mangled)
             refused -= 1
     assert refused > 30
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: UUID(int=n),
+        lambda n: Decimal(n) / 4,
+        lambda n: date(2020, 1, n + 1),
+        lambda n: pd.Timestamp("2020-01-01", tz="UTC") + pd.Timedelta(hours=n),
+    ],
+)
+def test_ids_of_a_databases_types_come_back_as_they_went_in(spell, tmp_path):
+    log = habit_log(two_kinds=True)
+    log["src"] = [spell(int(name[1:])) for name in log["src"]]
+    model = lc.Forecaster("counts", horizon="7d").fit(lc.read_events(log, "src", "dst", "time"))
+    model.save(tmp_path / "model.linkcast")
+    assert set(lc.load(tmp_path / "model.linkcast").forecast(k=1)["src"]) == set(log["src"])

@@ -1,17 +1,30 @@
 """The numbering of nodes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
 from functools import partial
 from typing import Any, Literal
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from linkcast.arrays import Ints, State
 from linkcast.data.ids import Hashes, IdColumn, Labels, canonical_texts, hash_texts, narrowed
 
 Role = Literal["src", "dst"]
+
+_FROM_TEXT: dict[str, Callable[[str], Any]] = {
+    "UUID": UUID,
+    "Decimal": Decimal,
+    "Timestamp": pd.Timestamp,
+    "datetime": datetime.fromisoformat,
+    "date": date.fromisoformat,
+}
+"""The types of id that a database gives and JSON lacks. Any other is saved as its text."""
 
 
 class Vocabulary:
@@ -106,7 +119,8 @@ class Vocabulary:
 
     @classmethod
     def from_state(cls, state: State) -> "Vocabulary":
-        labels, kinds = np.array(state["labels"], dtype=object), np.asarray(state["kinds"])
+        saved, kinds = state["labels"], np.asarray(state["kinds"])
+        labels = np.array([*map(_from_json, saved)] if isinstance(saved, list) else saved, object)
         texts, hashes = canonical_texts(labels), np.zeros(len(labels), dtype=np.uint64)
         for kind in (0, 1):
             hashes[kinds == kind] = hash_texts(texts[kinds == kind], kind)
@@ -168,4 +182,11 @@ def _spelled_as(spelling: type, label: Any, text: str) -> Any:
 
 def _as_json(label: Any) -> Any:
     label = label.item() if isinstance(label, np.number | np.bool_) else label
-    return label if isinstance(label, str | int | float) else str(label)
+    if isinstance(label, str | int | float):
+        return label
+    kind = type(label).__name__
+    return [kind, str(label)] if kind in _FROM_TEXT else str(label)
+
+
+def _from_json(saved: Any) -> Any:
+    return _FROM_TEXT[saved[0]](saved[1]) if isinstance(saved, list) else saved

@@ -116,6 +116,7 @@ class Outcome:
             "brier_skill": metrics.brier_skill(self.probability, self.linked),
             "log_loss": metrics.log_loss(self.probability, self.linked),
             "calibration_error": metrics.calibration_error(self.probability, self.linked),
+            "calibration_noise": metrics.calibration_noise(self.probability),
         }
 
     def band_metrics(self, expected: float, low: float, high: float) -> Metrics:

@@ -20,7 +20,8 @@ from linkcast.progress import track
 VALIDATION_START = 0.7
 """Unless `split` says, validation starts at this share of the events before the test period."""
 
-_MEDIANS = ["calibration_error", "band_width"]  # Ratios, which one idle window would swamp.
+_MEDIANS = ["calibration_error", "calibration_noise", "band_width"]
+"""Ratios, which one idle window would swamp."""
 
 
 @dataclass(frozen=True, kw_only=True)

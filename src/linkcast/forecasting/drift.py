@@ -61,13 +61,11 @@ class Course(NamedTuple):
         steady[:, 0] -= np.tensordot(unusual, effects, 1)
         judged = [i for i, cut in enumerate(cuts) if cuts[0] <= cut - _WHOLE]
         complete = [cuts <= cuts[i] - _WHOLE for i in judged]
-        errors = [
-            steady[i, 0] - _next(cuts[c], steady[c]) for i, c in zip(judged, complete, strict=True)
-        ]
         levels = _next(cuts, steady)
+        guesses = np.reshape([_next(cuts[c], steady[c]) for c in complete], (-1, *levels.shape))
+        errors = steady[judged, 0] - guesses
         weights = (overlap * np.exp((cuts - cuts[-1]) / _ERROR_MEMORY))[judged]
-        usual = Drift(levels, 0 * levels, np.reshape(errors, (-1, *levels.shape)), weights)
-        return cls(usual, signs.mean(axis=0), effects)
+        return cls(Drift(levels, 0 * levels, errors, weights), signs.mean(axis=0), effects)
 
     def given(self, signs: Floats) -> Drift:
         sway = np.tensordot(signs - self.usual_signs, self.effects, 1)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import nbdtrik
+from scipy.special import nbdtrik, ndtri
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.errors import LinkcastError
@@ -16,12 +16,16 @@ from linkcast.forecasting.head import WindowHead
 from linkcast.forecasting.odds import Logits
 from linkcast.forecasting.past import Past
 from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
-from linkcast.forecasting.spread import Z90, ignorance, interval
+from linkcast.forecasting.spread import ignorance, interval
 from linkcast.history import Queries, facts
 
 _TINY = 1e-12
 _NUDGE = 1e-3
 _SAMPLED_SOURCES, _SAMPLED_PAIRS = 2000, 40_000
+_DRIFT_TAILS = np.array([1.5, 1.0])
+"""Factors of the drift's variance, downward and upward: more logs collapse than explode."""
+_MOST_DRIFT = 2.0
+"""With more variance, a count is so skewed that even its 95% point falls toward 0."""
 _TYPICAL_SENSITIVITY = np.array([[0.5, 0], [0.5, 0], [0.5, 0]])
 """How a pair's log-odds move with the levels."""
 
@@ -129,8 +133,9 @@ class Outlook:
         nudges = _NUDGE * np.eye(levels.size).reshape(-1, *levels.shape)
         totals = np.array([weight @ odds.chances(logits, levels + nudge)[1] for nudge in nudges])
         sensitivity = np.log(totals / (weight @ one_way)).reshape(levels.shape) / _NUDGE
-        drift = mean**2 * np.expm1(self._drift.variance(sensitivity))
-        low, high = _count_interval(mean, chance + idle @ idle + drift)
+        drift = np.minimum(_DRIFT_TAILS * self._drift.variance(sensitivity), _MOST_DRIFT)
+        down, up = chance + idle @ idle + mean**2 * np.expm1(drift)
+        low, high = _count_quantile(mean, down, 0.05), _count_quantile(mean, up, 0.95)
         return mean, min(low, mean), max(min(high, float(weight.sum())), mean)
 
     @cached_property
@@ -174,11 +179,9 @@ def _best(row: Ints, value: Floats, k: int) -> tuple[Ints, Ints]:
     return order[rank <= k], rank[rank <= k]
 
 
-def _count_interval(mean: float, variance: float) -> tuple[float, float]:
+def _count_quantile(mean: float, variance: float, share: float) -> float:
+    """Of a negative binomial, or of a Gaussian where the count varies too little for one."""
     if variance <= mean:
-        reach = Z90 * variance**0.5
-        return max(round(mean - reach), 0), round(mean + reach)
-    low, high = np.ceil(
-        nbdtrik([0.05, 0.95], mean**2 / (variance - mean), mean / variance) - _NUDGE
-    )
-    return abs(float(low)), abs(float(high))
+        return max(round(mean + ndtri(share) * variance**0.5), 0)
+    exact = nbdtrik(share, mean**2 / (variance - mean), mean / variance)
+    return abs(float(np.ceil(exact - _NUDGE)))

@@ -24,11 +24,21 @@ def signs(history: History, time: int, horizon: int) -> Floats:
         _season(history, time, start, length)
         for start, length in ((time, horizon), (time - horizon, horizon), (time - half, half))
     )
-    start, middle, end = _counts_through(history, np.array([time - horizon, time - half, time]))
-    pace = math.log((end - middle + _CALM) / ((end - start) / 2 + _CALM))
+    pace = _pace(history, time, horizon)
     if horizon < _cycle(history, time):
         pace -= last_half - last
     return np.array([pace, coming, last])
+
+
+def _pace(history: History, time: int, horizon: int) -> float:
+    """The logarithm of how much busier the last half horizon was than a whole one.
+
+    The whole one ends with the last event, or else a long silence would look like an even pace.
+    """
+    half = horizon // 2
+    middle, end = _counts_through(history, np.array([time - half, time]))
+    start = history.count_before(history.time[max(end - 1, 0)] - horizon + 1)
+    return math.log((end - middle + _CALM) / ((end - start) * half / horizon + _CALM))
 
 
 def _cycle(history: History, now: int) -> int:

@@ -21,7 +21,7 @@ RECENT_MEMORY, MEMORY = 0.7, 0.96
 OCCASIONS = 64
 
 _OWN_ARCS = 400
-_RECEIVED_ARCS, _RECEIVED_OCCASIONS = 40, 6
+_RECEIVED_ARCS, _RECEIPTS = 40, 6
 _FELLOWS = 20
 
 
@@ -52,17 +52,17 @@ def recall_occasions(index: Index, src: int, limit: int, tally: Tally) -> None:
 def recall_co_recipients(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Tallies who else received what the source last received: those of a reply to all."""
     received = arcs_before(index.by_dst, src, limit)[-_RECEIVED_ARCS:]
-    occasions = 0
+    receipts = 0
     for at in range(len(received) - 1, -1, -1):
         arc = received[at]
         if _is_repeated(index, arc, limit):
             continue
-        occasions += 1
+        receipts += 1
         nearby = min(arc + _FELLOWS, limit)
         for fellow in arcs_before(index.by_src, index.src[arc], nearby)[-2 * _FELLOWS :]:
             if index.time[fellow] == index.time[arc] and not _is_repeated(index, fellow, limit):
-                reach(tally, index.dst[fellow])[CO_RECIPIENT] += 0.5**occasions
-        if occasions == _RECEIVED_OCCASIONS:
+                reach(tally, index.dst[fellow])[CO_RECIPIENT] += 0.5**receipts
+        if receipts == _RECEIPTS:
             break
 
 

@@ -5,6 +5,7 @@ from linkcast.metrics.probabilities import (
     Reliability,
     brier_skill,
     calibration_error,
+    calibration_noise,
     log_loss,
     reliability,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "average_precision",
     "brier_skill",
     "calibration_error",
+    "calibration_noise",
     "hashed_integers",
     "historical_negatives",
     "hits_at_k",

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtr
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.metrics.ranks import mean
@@ -52,3 +53,14 @@ def calibration_error(probability: Floats, linked: Bools, bins: int = 10) -> flo
         return math.nan
     forecast, outcome, _ = reliability(probability, linked, bins)
     return mean(np.abs(forecast - outcome)) / mean(linked)
+
+
+def calibration_noise(probability: Floats, bins: int = 10) -> float:
+    """About the calibration error that chance gives a forecast whose every number is right."""
+    if not probability.any():
+        return math.nan
+    forecast, _, rows = reliability(probability, np.zeros(len(probability), bool), bins)
+    below = np.floor(rows * forecast).clip(max=rows - 1)
+    just_above = bdtr(below + 1, rows, forecast) - bdtr(below, rows, forecast)
+    gaps = 2 * (below + 1) * (1 - forecast) * just_above  # De Moivre's mean deviation.
+    return mean(gaps / rows) / mean(probability)

@@ -237,3 +237,13 @@ def test_a_copy_and_its_original_take_in_events_apart():
     twin, before = deepcopy(model), model.raw_scores(log[:50])
     model.update(log[:300].assign(amount=100.0), overlap="append").raw_scores(log[:50])
     assert twin.raw_scores(log[:50]).tolist() == before.tolist()
+
+
+@pytest.mark.parametrize("unit", [1e-5, 1.0, 1e21])
+def test_features_of_any_size_are_standardised(unit):
+    log = habit_log().assign(amount=unit * (np.arange(400.0) % 7 - 2))
+    model, history = fit(lc.read_events(log, features=["amount"]), "plain")
+    center, spread = model.reader.basis.feature_scale
+    expected = (np.arcsinh(history.features) - center) / spread
+    found = model.reader.past.features[1 : len(history) + 1]
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -77,8 +77,10 @@ def grown(table: Tensor, rows: int) -> Tensor:
     """`table` with at least `rows` rows, the new ones zero. Appending is O(1) amortised."""
     if rows <= len(table):
         return table
-    # NumPy asks the system for huge pages, which makes scattered rows far quicker to read.
-    zeros = np.zeros((rows + rows // 8, *table.shape[1:]), table[:0].cpu().numpy().dtype)
-    larger = torch.from_numpy(zeros).to(table.device)
+    shape = rows + rows // 8, *table.shape[1:]
+    if table.is_cuda:
+        larger = table.new_zeros(shape)
+    else:  # NumPy asks the system for huge pages, which are quicker to fill and to read from.
+        larger = torch.from_numpy(np.zeros(shape, table.numpy().dtype))
     larger[: len(table)] = table
     return larger

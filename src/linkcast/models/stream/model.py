@@ -21,12 +21,12 @@ from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Epoch, Schedule, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
-_REFIT_RATE = 0.2
+_REFIT_RATE = 0.1
 _REFIT_PARTS = 5
 """Under `max_events`, a refit takes only the latest events, this many times fewer."""
 _LARGEST_GRADIENT = 5.0
-_FEWEST_WEIGHED = 100
-"""Against fewer events, `prior_events` would decay a weight past zero in one step."""
+_MOST_DECAY = 0.24
+"""The share of a weight that `prior_events` may take in one step."""
 
 
 class StreamModel(Model):
@@ -115,12 +115,13 @@ class StreamModel(Model):
         self.reader = Reader(network.to(device).eval(), basis, self.options, device)
 
     def _train(self, learner: StreamLearner, description: str, **changes: Any) -> list[Epoch]:
-        options, events = self.options, max(learner.examples.limit, _FEWEST_WEIGHED)
+        options = self.options
+        prior = options.prior_events / learner.examples.limit
         schedule = Schedule(
             epochs=options.epochs,
             learning_rate=options.learning_rate,
             patience=options.patience,
-            weight_decay=options.weight_decay + options.prior_events / events,
+            weight_decay=options.weight_decay + min(prior, _MOST_DECAY / options.learning_rate),
             anneal_steps=learner.examples.steps if options.anneal else None,
             largest_gradient=_LARGEST_GRADIENT,
             fixed_shapes=learner.fixed_shapes,

@@ -69,7 +69,7 @@ class Decoder(nn.Module):
     def forward(self, hidden: Tensor, evidence: Tensor | None) -> Tensor:
         """Logits `[draws, *pairs]`, from the sum of `source` and `destination` of the two ends.
 
-        That sum is overwritten. `evidence` has a row a pair.
+        That sum may be overwritten. `evidence` has a row a pair.
         """
         if not self.evidence:
             return self.logit(hidden.relu_()).squeeze(-1)

@@ -65,7 +65,7 @@ class Options:
     """Let the learning rate fall in a line to 0 over `epochs`."""
     weight_decay: float = 0.0
     prior_events: int = 0
-    """This, over the number of training events, is added to `weight_decay`."""
+    """This, over the number of events so far, is added to `weight_decay`."""
     dropout: float = 0.1
     patience: int = 5
     epochs: int = 30

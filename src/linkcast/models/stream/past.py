@@ -16,7 +16,6 @@ from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.nn.sparing import Rows, dense
 
 _MOST_DEVIATIONS = 5
-_LARGEST_ROOT = 1e19
 
 
 class Past:
@@ -114,8 +113,9 @@ def holds(history: History, count: int, fingerprint: int) -> bool:
 
 def _asinh(values: Tensor) -> Tensor:
     """PyTorch's own isn't vectorised on a CPU."""
-    size = values.abs().clamp_max_(_LARGEST_ROOT)
-    return size.square().add_(1).sqrt_().add_(size).log_().copysign_(values)
+    size = values.abs()
+    bend = size / size.hypot(size.new_ones(())).add_(1)
+    return bend.add_(1).mul_(size).log1p_().copysign_(values)
 
 
 def _at(column: Tensor, events: Tensor) -> Tensor:
