@@ -89,6 +89,7 @@ def test_sparing_rows_changes_no_result(fixed, monkeypatch):
     present = sparing.present_only(keys > 0, look_up, keys)
     assert dense(sparing.once_each(keys, look_up, keys)).equal(table[keys])
     assert dense(sparing.memoized(look_up, keys, 4)(keys[1:])).equal(table[keys[1:]])
+    assert sparing.row_by_row(torch.neg, Rows(table, keys)).equal(-table[keys])
     assert dense(present).equal(table[keys] * (keys > 0)[:, None])
 
 

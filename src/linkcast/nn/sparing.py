@@ -40,6 +40,13 @@ def dense(vectors: Vectors) -> Tensor:
     return vectors.table.index_select(0, vectors.index.flatten()).unflatten(0, vectors.index.shape)
 
 
+def row_by_row(compute: Callable[[Tensor], Tensor], vectors: Vectors) -> Tensor:
+    """`compute(dense(vectors))`, done on the table where that is the shorter."""
+    if isinstance(vectors, Rows) and len(vectors.table) < vectors.index.numel():
+        return dense(Rows(compute(vectors.table), vectors.index))
+    return compute(dense(vectors))
+
+
 def keeps_shapes(tensor: Tensor) -> bool:
     return tensor.device.type != "cpu"
 
@@ -66,18 +73,17 @@ def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vec
 
 
 def memoized(
-    compute: Callable[[Tensor], Tensor], keys: Tensor, below: int
+    compute: Callable[[Tensor], Vectors], keys: Tensor, below: int
 ) -> Callable[[Tensor], Vectors]:
     """`compute`, to be called any number of times on some of these `keys`, from 0 to `below`."""
     if keeps_shapes(keys):
         if len(keys) <= below:
             return compute
-        return partial(F.embedding, weight=compute(torch.arange(below, device=keys.device)))
+        return partial(F.embedding, weight=dense(compute(torch.arange(below, device=keys.device))))
     distinct = fewer_repeats(keys)
-    values = compute(distinct)
-    position = torch.empty(below, dtype=torch.long)
-    position[distinct] = torch.arange(len(distinct))
-    return lambda wanted: Rows(values, position.index_select(0, wanted))
+    values, position = Rows.of(compute(distinct)), torch.empty(below, dtype=torch.long)
+    position[distinct] = values.index
+    return lambda wanted: Rows(values.table, position.index_select(0, wanted))
 
 
 def fewer_repeats(values: Tensor) -> Tensor:

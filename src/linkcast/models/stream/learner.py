@@ -122,6 +122,8 @@ class StreamLearner:
 
 def _cut(values: Tensor, at: int, axis: int) -> Sequence[Tensor]:
     """The gradient of `split` is one copy, where that of two slices is two tensors of zeros."""
+    if at == values.shape[axis]:
+        return values, values.detach().narrow(axis, at, 0)
     return values.split([at, values.shape[axis] - at], axis)
 
 

@@ -60,10 +60,10 @@ class Memory(nn.Module, ABC):
         mail = torch.cat([memories[sender], memories[sender ^ 1]], 1)
         box.deliver(rows[last], mail, first_event + event + 1, ends[sender])
         if not self.training:
-            box.current[rows[last]] = self._recall(past, rows[last])
+            box.current[rows[last]] = dense(self._recall(past, rows[last]))
 
-    def _recall(self, past: Past, rows: Tensor) -> Tensor:
-        return dense(present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows))
+    def _recall(self, past: Past, rows: Tensor) -> Vectors:
+        return present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows)
 
 
 class RecurrentMemory(Memory):

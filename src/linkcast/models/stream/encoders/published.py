@@ -16,7 +16,7 @@ from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
 from linkcast.nn.items import Items
-from linkcast.nn.sparing import Vectors, dense, present_only
+from linkcast.nn.sparing import Vectors, dense, present_only, row_by_row
 from linkcast.nn.trees import map_leaves
 
 _WINDOWS = 3
@@ -45,7 +45,8 @@ class JODIE(_Remembering):
         self.drift = nn.Linear(1, width)
 
     def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
-        memory = self.norm(self.attributes(past, nodes, times, self.memory(past, nodes)))
+        read = self.memory.reader(past, nodes)
+        memory = row_by_row(self.norm, self.attributes(past, nodes, times, read(nodes)))
         age = past.age(past.mailbox.newest[nodes + 1] - 1, times)
         return memory * F.linear(
             (age[:, None] + _FINEST_AGE).log() / 4, self.drift.weight, 1 + self.drift.bias
