@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from linkcast.arrays import State, plain_values
-from linkcast.checks import COUNT, SWITCH, one_of, whole
+from linkcast.checks import COUNT, one_of, whole
 from linkcast.data import Clock
 from linkcast.errors import LinkcastError
 from linkcast.models import AUTO, Model, Setup, build_model
@@ -29,7 +29,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         one_of(["forecast", "missing"]).check("task", self.task)
-        SWITCH.check("evidence", self.evidence)
+        one_of([True, False]).check("evidence", self.evidence)
         whole(0, 2**32 - 1).check("seed", self.seed)
         COUNT.or_none.check_fields(self, "epochs", "batch_size")
 

@@ -205,6 +205,7 @@ def test_a_diverging_fit_stops_with_advice(events):
         ({"dropout": 1}, "dropout must be"),
         ({"solver": "euler"}, "'rk4' or 'dopri5'"),
         ({"stale": "yes"}, "True or False"),
+        ({"anneal": 1}, "True or False"),
         ({"widht": 8}, "no option 'widht'"),
         ({"task": "missing"}, "snapshot model"),
     ],
