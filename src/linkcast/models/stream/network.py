@@ -37,8 +37,8 @@ class Decoder(nn.Module):
     def __init__(self, width: int, options: Options, evidence: bool) -> None:
         super().__init__()
         hidden = options.hidden or width
-        self.project = nn.Linear(width, width)
-        self.condition = nn.Linear(options.latent, width, bias=False)
+        self.project = nn.Linear(width, width, bias=False)
+        self.condition = nn.Linear(options.latent, width)
         self.source = nn.Linear(width, hidden)
         self.destination = nn.Linear(width, hidden, bias=False)
         self.logit = nn.Linear(hidden, 1)
@@ -56,7 +56,7 @@ class Decoder(nn.Module):
         From the usual ones, learning to compare the two ends at all takes most of a fit.
         """
         nn.init.eye_(self.project.weight)
-        self.project.bias.fill_(1)
+        self.condition.bias.fill_(1)
         self.source.weight.mul_(_DISTANCE_GAIN)
         self.destination.weight.copy_(-self.source.weight)
         self.logit.weight.abs_().neg_()
@@ -64,7 +64,7 @@ class Decoder(nn.Module):
 
     def ends(self, embeddings: Tensor, shift: Tensor) -> Tensor:
         """Eq. 18. `shift` is `condition(z)`, and brings the leading axis of draws."""
-        return (self.project(embeddings) + shift).relu_()
+        return (self.project(embeddings)[None] + shift).relu_()
 
     def forward(self, hidden: Tensor, evidence: Tensor | None) -> Tensor:
         """Logits `[draws, *pairs]`, from the sum of `source` and `destination` of the two ends.

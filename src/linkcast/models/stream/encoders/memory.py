@@ -52,12 +52,12 @@ class Memory(nn.Module, ABC):
         """Delivers the mail of one block."""
         box, ends = past.mailbox, recipients[:, -1].flatten().long()
         memories = self(past, ends)
-        box.kept[ends + 1] = memories
+        box.kept.index_copy_(0, ends + 1, memories)
         rows = recipients.flatten().long() + 1
         last = _last_occurrences(rows, len(box.kept))
         event = last // recipients[0].numel()
         sender = 2 * event + last % 2
-        mail = torch.cat([memories[sender], memories[sender ^ 1]], 1)
+        mail = dense(Rows(memories, torch.stack([sender, sender ^ 1], 1))).flatten(1)
         box.deliver(rows[last], mail, first_event + event + 1, ends[sender])
         if not self.training:
             box.current[rows[last]] = dense(self._recall(past, rows[last]))
@@ -71,14 +71,18 @@ class RecurrentMemory(Memory):
 
     def __init__(self, cell: type[nn.RNNCell | nn.GRUCell], width: int, edge_width: int) -> None:
         super().__init__(width, slots=1)
-        self.cell = cell(3 * width + edge_width, width)
+        # A mail starts with the node's own memory, which is also the cell's state. A cell without
+        # gates would only add up its two weights for it.
+        self._unread = width if cell is nn.RNNCell else 0
+        self.cell = cell(3 * width - self._unread + edge_width, width)
 
     def absorb(self, past: Past, rows: Tensor) -> Tensor:
         box = past.mailbox
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
         edge = past.edge_parts(event, box.sender[rows, 0])
-        parts: list[Vectors] = [Rows(box.mail[:, 0], rows), *edge, self.age_code(silence)]
+        mail = Rows(box.mail[:, 0, self._unread :], rows)
+        parts: list[Vectors] = [mail, *edge, self.age_code(silence)]
         return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
 
