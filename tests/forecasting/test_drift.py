@@ -7,13 +7,13 @@ import pytest
 import linkcast as lc
 from linkcast.forecasting.drift import Course
 from linkcast.forecasting.grid import Grid
-from linkcast.forecasting.signs import signs
+from linkcast.forecasting.signs import SIGNS, signs
 from linkcast.history import History
 from tests.logs import START, all_pairs, poisson_log
 
 RATES = 0.02 * np.random.default_rng(0).lognormal(0, 1, (50, 30))
 PAIRS = all_pairs([f"u{n}" for n in range(50)], [f"i{n}" for n in range(30)])
-EVEN = np.zeros(3)
+EVEN = np.zeros(len(SIGNS))
 SHIFTS = np.array([[1.0, 0]] * 3)
 
 
@@ -29,9 +29,10 @@ def fitted(log, horizon):
     return lc.Forecaster("counts", evidence=True, horizon=horizon).fit(log)
 
 
-def course_of(shifts, paces=0.0):
-    measured, seen = np.full((len(shifts), 2, 3, 2), 1e-4), np.zeros((len(shifts), 3))
-    measured[:, 0, :, 0], seen[:, 0] = np.array(shifts)[:, None], paces
+def course_of(shifts, seen=EVEN):
+    measured = np.full((len(shifts), 2, 3, 2), 1e-4)
+    measured[:, 0, :, 0] = np.array(shifts)[:, None]
+    seen = np.broadcast_to(seen, (len(shifts), len(SIGNS)))
     return Course.of(np.arange(len(shifts), dtype=float), measured, seen)
 
 
@@ -52,8 +53,17 @@ def test_a_halt_is_heeded_and_doubted_unless_the_log_often_pauses():
     halted, steady = signs(history, end + week // 2, week), course_of([0.0] * 12)
     assert steady.given(halted).levels[0, 0] < -1.5
     assert steady.given(halted).variance(SHIFTS) > 4 * steady.given(EVEN).variance(SHIFTS)
-    pausing = course_of([0.0] * 12, [0, halted[0]] * 6)
+    pausing = course_of([0.0] * 12, [EVEN, halted] * 6)
     assert pausing.given(halted).levels[0, 0] == pytest.approx(0, abs=0.1)
+
+
+def test_a_busy_last_window_is_a_surge_and_lowers_the_level_that_it_raised():
+    log = poisson_log(RATES, 56, level=lambda number: 2.0 if number >= 49 else 1.0)
+    history = History(lc.read_events(log))
+    busy = signs(history, int(history.time[-1]), history.schema.clock.duration("7d"))
+    assert busy[SIGNS.index("surge")] == pytest.approx(np.tanh(np.log(2)), abs=0.1)
+    course = course_of([0.0] * 11 + [0.7])
+    assert 0 < course.given(busy).levels[0, 0] < course.given(EVEN).levels[0, 0] - 0.1
 
 
 def test_daily_forecasts_know_the_weekend():

@@ -10,15 +10,17 @@ import numpy as np
 from linkcast.arrays import Floats
 from linkcast.forecasting.signs import SIGNS
 
-_MEMORY, _TREND_MEMORY, _ERROR_MEMORY = 1.5, 6.0, 4.0
+_MEMORY, _TREND_MEMORY, _ERROR_MEMORY = 1.25, 6.0, 4.0
 """A window this much older counts for 1/e as much."""
 _WANDER = np.array([0.15, 0.05])
 """How far a shift and a tilt stray from window to window, even if measured exactly."""
 _PRIOR_ERROR, _PRIOR_WINDOWS = 0.3, 1.5
 """The error to expect of a shift before the log has shown any, and what that guess is worth."""
-_PRIOR_SHIFTS = np.array([[0.5, 0.25, 0.25], [0.9, 0.25, 0.35], [-0.3, -0.1, -0.1]])
+_PRIOR_SHIFTS = np.array(
+    [[0.4, 0.2, 0.2], [0.9, 0.25, 0.35], [-0.3, -0.1, -0.1], [-0.3, -0.3, -0.1]]
+)
 """`[signs, kinds]`: the shift to expect for a unit of each of `SIGNS`."""
-_PRIOR_PRECISION = np.diag([2.0, 1.0, 1.0])
+_PRIOR_PRECISION = np.diag([2.0, 1.0, 1.0, 3.0])
 _SWAY_ERROR = 0.5
 """The share of the signs' effect by which it may be wrong."""
 _WHOLE = 1 - 1e-9

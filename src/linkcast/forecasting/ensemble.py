@@ -22,10 +22,8 @@ from linkcast.training import Loss, Schedule, train
 
 _MEMBERS = 4
 _WIDTHS = (48, 24, 1)
-_FEW_ROWS = 100_000
-_ON_FEW_ROWS = Schedule(4, 5e-3, patience=2, weight_decay=0.1, rate_decay=0.45)
-_ON_MANY_ROWS = Schedule(2, 7e-3, patience=2, weight_decay=0.1, rate_decay=0.25)
-_BLUR = 0.2
+_SCHEDULE = Schedule(4, 7e-3, patience=2, weight_decay=0.1, rate_decay=0.4)
+_BLUR = 0.1
 """Noise on the inputs in training. Exact values would let a network recognise single nodes."""
 _STEPS_PER_EPOCH = 200
 _SAMPLE_ROWS = 60_000
@@ -66,8 +64,7 @@ class Ensemble(nn.Module):
         ensemble.to(device)
         if len(rows.labels):
             learner = _Learner(ensemble, rows, np.concatenate(levels), device)
-            schedule = _ON_FEW_ROWS if len(rows.labels) < _FEW_ROWS else _ON_MANY_ROWS
-            train(learner, schedule, "Learning probabilities")
+            train(learner, _SCHEDULE, "Learning probabilities")
         return ensemble.eval()
 
     def forward(self, features: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ MIN_HORIZONS = 1.5
 
 _HORIZONS_IN_A_LOG = 12
 _CUT_OFFS_IN_A_LOG = 24
-_FINE_STEPS = 8
+_FINE_STEPS = 4
 
 
 class Ticks(int):
@@ -74,7 +74,7 @@ def cut_off_spacing(events: Events, horizon: int) -> tuple[int, int]:
 
     if windows >= _CUT_OFFS_IN_A_LOG:
         return horizon * max(int(windows / _CUT_OFFS_IN_A_LOG / 2), 1), part(_FINE_STEPS)
-    return part(min(math.ceil(_CUT_OFFS_IN_A_LOG / windows), 4)), part(_FINE_STEPS)
+    return part(min(math.ceil(_CUT_OFFS_IN_A_LOG / windows), _FINE_STEPS)), part(_FINE_STEPS)
 
 
 def _extent(events: Events) -> int:

@@ -7,17 +7,18 @@ import numpy as np
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History
 
-SIGNS = ("pace", "season", "last_season")
+SIGNS = ("pace", "season", "last_season", "surge")
 
 _CALM = 2
 """Events added to both sides of a ratio of counts."""
 _CYCLES, _DOUBTED_CYCLES = 12, 0.5
+_USUAL_HORIZONS = 4
 
 
 def signs(history: History, time: int, horizon: int) -> Floats:
     """`[len(SIGNS)]`, for the window that opens at `time`. Each is 0 on an even log.
 
-    The last window's season matters because its events are what the evidence has just counted.
+    The last window's season and surge matter because the evidence has just counted its events.
     """
     half = horizon // 2
     coming, last, last_half = (
@@ -27,7 +28,7 @@ def signs(history: History, time: int, horizon: int) -> Floats:
     pace = _pace(history, time, horizon)
     if horizon < _cycle(history, time):
         pace -= last_half - last
-    return np.array([pace, coming, last])
+    return np.array([pace, coming, last, _surge(history, time, horizon)])
 
 
 def _pace(history: History, time: int, horizon: int) -> float:
@@ -39,6 +40,19 @@ def _pace(history: History, time: int, horizon: int) -> float:
     middle, end = _counts_through(history, np.array([time - half, time]))
     start = history.count_before(history.time[max(end - 1, 0)] - horizon + 1)
     return math.log((end - middle + _CALM) / ((end - start) * half / horizon + _CALM))
+
+
+def _surge(history: History, time: int, horizon: int) -> float:
+    """From -1 to 1: how much busier the last horizon was than the few before it.
+
+    Such a surprise raises both the evidence and that window's level, and must not count twice.
+    """
+    earlier = min(_USUAL_HORIZONS * horizon, time - horizon - int(history.time[0]) + 1)
+    if 2 * earlier < horizon:
+        return 0.0
+    start, middle, end = _counts_through(history, time - np.array([horizon + earlier, horizon, 0]))
+    usual = (middle - start) * (horizon / earlier)
+    return math.tanh(math.log((end - middle + _CALM) / (usual + _CALM)))
 
 
 def _cycle(history: History, now: int) -> int:
