@@ -12,6 +12,7 @@ from linkcast.history import History, Queries
 from linkcast.models.stream import ENCODERS, MODELS
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.negatives import Negatives
+from linkcast.models.stream.pieces import count_occasions
 from linkcast.nn import sparing
 from linkcast.nn.ode import dopri5
 from tests.logs import habit_log
@@ -158,7 +159,7 @@ def test_the_papers_preset_is_overridden_by_options():
 def test_no_true_link_is_a_negative(directed):
     log = habit_log(events=300, nodes=8).assign(time=lambda log: log.time.dt.floor("3D"))
     history = History(lc.read_events(log, directed=directed))
-    drawn = Negatives(history, np.arange(-1, 8), hard=3).draw(np.arange(300), 6, salt=0)
+    drawn = Negatives(history, np.arange(-1, 8), hard=3, limit=300).draw(np.arange(300), 6, salt=0)
     links = set(zip(history.src, history.dst, history.time, strict=True))
     links |= set() if directed else {(dst, src, time) for src, dst, time in links}
     rows, slots = np.nonzero(drawn.weight)
@@ -170,8 +171,29 @@ def test_no_true_link_is_a_negative(directed):
 def test_weighted_negatives_stand_for_every_other_node():
     history = History(lc.read_events(habit_log(events=400).assign(time=np.arange(400))))
     pool = np.concatenate([np.arange(24), np.arange(6).repeat(3), [-1, -1]])
-    weight = Negatives(history, pool, hard=5).draw(np.arange(400), 40, salt=0).weight
+    weight = Negatives(history, pool, hard=5, limit=400).draw(np.arange(400), 40, salt=0).weight
     assert weight.sum(1).mean() == pytest.approx(24 + 2, rel=0.02)
+
+
+def test_a_young_log_does_not_rank_each_stranger_above_the_known():
+    random = np.random.default_rng(0)
+    items = (3000 * random.random(500) ** 3).astype(int)
+    users = random.integers(50, size=500)
+    log = pd.DataFrame({"src": [f"u{n}" for n in users], "dst": items, "time": np.arange(500)})
+    past, later = log[:400], log[400:]
+    assert later.dst.isin(past.dst).mean() < 0.5
+    model = lc.Forecaster(horizon=50, device="cpu").fit(past, calibrate=False)
+    seen_twice = past.dst.value_counts().loc[lambda count: count > 1].index
+    known, stranger = (
+        model.raw_scores(pd.DataFrame({"src": "u0", "dst": dst})) for dst in (seen_twice, [3000])
+    )
+    assert np.median(known) > stranger[0] + 2
+
+
+def test_a_basket_is_one_occasion():
+    log = pd.DataFrame({"src": list("aaabba"), "dst": list("xyzxyx"), "time": [1, 1, 1, 1, 1, 2]})
+    history = History(lc.read_events(log))
+    assert [count_occasions(history, limit) for limit in (3, 5, 6)] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("count", [2, 20])
@@ -226,7 +248,7 @@ def test_auto_learns_habits():
 def test_an_undirected_log_of_two_kinds_trains_from_its_sources():
     history = History(lc.read_events(habit_log(two_kinds=True), directed=False, bipartite=True))
     pool = history.known_before(history.time[-1], "dst")
-    drawn = Negatives(history, pool, hard=3).draw(np.arange(400), 4, salt=0)
+    drawn = Negatives(history, pool, hard=3, limit=400).draw(np.arange(400), 4, salt=0)
     assert drawn.src.tolist() == history.src.tolist()
     assert drawn.dst[:, 0].tolist() == history.dst.tolist()
 

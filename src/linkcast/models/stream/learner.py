@@ -34,7 +34,7 @@ class StreamLearner:
         self.reader, self.history, self.held_out = reader, history, held_out
         self.network: torch.nn.Module = reader.network
         self.options, self.basis = reader.options, reader.basis
-        self.negatives = Negatives(history, self.basis.pool, self.options.hard_negatives)
+        self.negatives = Negatives(history, self.basis.pool, self.options.hard_negatives, rows.stop)
         self.examples = Examples(reader, history, self.negatives, rows, seed)
         self.last_block = int(self.examples.blocks[-1])
         self.states = torch.zeros(self.last_block + 2, self.options.latent, device=reader.device)

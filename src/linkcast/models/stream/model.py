@@ -14,6 +14,7 @@ from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options, choose_options
+from linkcast.models.stream.pieces import count_occasions
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
@@ -25,6 +26,8 @@ _REFIT_RATE = 0.1
 _REFIT_PARTS = 5
 """Under `max_events`, a refit takes only the latest events, this many times fewer."""
 _LARGEST_GRADIENT = 5.0
+_FEW_OCCASIONS = 500
+"""With fewer, steps shrink: the evidence's starting rule is better than what so few can teach."""
 _MOST_DECAY = 0.24
 """The share of a weight that `prior_events` may take in one step."""
 
@@ -68,8 +71,7 @@ class StreamModel(Model):
         most = (self.options.max_events or 0) // _REFIT_PARTS or len(history)
         if rows := range(first, len(history))[-most:]:
             learner = StreamLearner(self.reader, history, rows, rows[-1:], self.setup.seed + 1)
-            rate = _REFIT_RATE * self.options.learning_rate
-            self._train(learner, "Refitting", epochs=1, learning_rate=rate)
+            self._train(learner, "Refitting", _REFIT_RATE, epochs=1)
             self._settle(history, len(history))
 
     def score(self, queries: Queries) -> Floats:
@@ -114,12 +116,16 @@ class StreamModel(Model):
         device = self.setup.device
         self.reader = Reader(network.to(device).eval(), basis, self.options, device)
 
-    def _train(self, learner: StreamLearner, description: str, **changes: Any) -> list[Epoch]:
-        options = self.options
-        prior = options.prior_events / learner.examples.limit
+    def _train(
+        self, learner: StreamLearner, description: str, pace: float = 1.0, **changes: Any
+    ) -> list[Epoch]:
+        options, limit = self.options, learner.examples.limit
+        prior = options.prior_events / limit
+        if self.setup.evidence:
+            pace *= min(count_occasions(learner.history, limit) / _FEW_OCCASIONS, 1) ** 0.5
         schedule = Schedule(
             epochs=options.epochs,
-            learning_rate=options.learning_rate,
+            learning_rate=pace * options.learning_rate,
             patience=options.patience,
             weight_decay=options.weight_decay + min(prior, _MOST_DECAY / options.learning_rate),
             anneal_steps=learner.examples.steps if options.anneal else None,

@@ -9,6 +9,8 @@ from linkcast.history import History, shortlist
 from linkcast.history.hashing import hash_rows
 from linkcast.metrics import hashed_integers
 
+_EVENTS_AHEAD = 10_000
+
 
 class Candidates(NamedTuple):
     src: Ints
@@ -22,32 +24,38 @@ class Candidates(NamedTuple):
 class Negatives:
     """Draws are hashed from an event's row, so no batch or process changes them."""
 
-    def __init__(self, history: History, pool: Ints, hard: int) -> None:
-        self.history, self.pool, self.hard = history, pool, hard
-        self._copies = np.bincount(pool + 1)
-        self.population = np.count_nonzero(self._copies[1:]) + self._copies[0]
-        self._copies[0] = 1  # Each cold entry is a node of its own.
+    def __init__(self, history: History, pool: Ints, hard: int, limit: int) -> None:
+        """Training sees the history's first `limit` events."""
+        self.history, self.hard = history, hard
+        self.pool = pool[pool >= 0] if hard else pool
+        self._copies = np.bincount(pool[pool >= 0])
+        self._cold = max(np.count_nonzero(pool < 0), _coming_strangers(history, limit))
+        self.population = np.count_nonzero(self._copies) + self._cold
         self._busy_sources, self._their_links = _simultaneous_links(history)
 
     def draw(self, rows: Ints, count: int, salt: int) -> Candidates:
-        """For the events in `rows`: the hard negatives, then `count` random ones."""
+        """For the events in `rows`: `count` random negatives, after the hard ones, if any."""
         history, keys = self.history, hash_rows(rows, np.full(len(rows), salt))
         src, dst, time = history.src[rows], history.dst[rows], history.time[rows]
         if history.symmetric:
             src, dst = np.where(keys % 2 == 0, (src, dst), (dst, src))
-        hard = shortlist(history, src, time, self.hard)
-        drawn = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
-        candidates = np.column_stack([dst, hard, drawn])
-        weight = np.column_stack([np.ones(len(rows)), hard >= 0, self._weigh(drawn, hard)])
+        others = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
+        weight = np.ones(others.shape)
+        if self.hard:
+            others, weight = self._for_all_nodes(shortlist(history, src, time, self.hard), others)
+        candidates = np.column_stack([dst, others])
+        weight = np.column_stack([np.ones(len(rows)), weight])
         weight[:, 1:] *= ~self._are_true(src, dst, time, candidates[:, 1:])
         return Candidates(src, time, candidates, weight.astype(np.float32))
 
-    def _weigh(self, drawn: Ints, hard: Ints) -> Floats:
-        """Beside hard negatives, the random ones stand for all the other nodes."""
-        if not self.hard:
-            return np.ones(drawn.shape)
-        counted = (drawn[:, :, None] == hard[:, None]).any(2) & (drawn >= 0)
-        return ~counted * len(self.pool) / (self._copies[drawn + 1] * drawn.shape[1])
+    def _for_all_nodes(self, hard: Ints, drawn: Ints) -> tuple[Ints, Floats]:
+        """Beside hard negatives, random ones stand for the other nodes, and one for all cold ones."""
+        counted = (drawn[:, :, None] == hard[:, None]).any(2)
+        stands_for = ~counted * len(self.pool) / (self._copies[drawn] * drawn.shape[1])
+        each = np.ones((len(hard), 1), hard.dtype)
+        return np.hstack([hard, drawn, -each]), np.hstack(
+            [hard >= 0, stands_for, self._cold * each]
+        )
 
     def _are_true(self, src: Ints, dst: Ints, time: Ints, others: Ints) -> Bools:
         true = others == dst[:, None]
@@ -56,6 +64,16 @@ class Negatives:
         links = hash_rows(source[rows].repeat(others.shape[1]), others[rows].ravel())
         true[rows] |= _among(links, self._their_links).reshape(-1, others.shape[1])
         return true
+
+
+def _coming_strangers(history: History, limit: int) -> float:
+    """The new destinations of the next `_EVENTS_AHEAD` events, at Good and Turing's rate.
+
+    In a young log most links go to a stranger, and yet each single stranger is unlikely.
+    """
+    ends = (history.src, history.dst) if history.symmetric else (history.dst,)
+    links = np.bincount(np.concatenate([end[:limit] for end in ends]))
+    return float(_EVENTS_AHEAD * np.count_nonzero(links == 1) / links.sum())
 
 
 def _simultaneous_links(history: History) -> tuple[Ints, Ints]:

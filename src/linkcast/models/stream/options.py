@@ -90,7 +90,7 @@ class Options:
 
 
 WITH_EVIDENCE = {
-    "negatives": 8,
+    "negatives": 7,
     "hard_negatives": 20,
     "max_events": 50_000,
     "validation_events": 1500,

@@ -15,7 +15,15 @@ def without_copies(history: History, rows: range) -> Ints:
 
     Thirty lines of one mail are one lesson. Counted as thirty, they would be learned by heart.
     """
-    columns = (history.src, history.dst, history.time)
+    return _run_starts(rows, history.src, history.dst, history.time)
+
+
+def count_occasions(history: History, limit: int) -> int:
+    """Among the first `limit` events. A basket is one occasion, and so is a mail to many."""
+    return len(_run_starts(range(limit), history.src, history.time))
+
+
+def _run_starts(rows: range, *columns: Ints) -> Ints:
     changes = [np.diff(column[rows.start : rows.stop]) != 0 for column in columns]
     return rows.start + np.flatnonzero(np.append(True, np.logical_or.reduce(changes)))
 
