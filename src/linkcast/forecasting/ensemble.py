@@ -67,11 +67,10 @@ class Ensemble(nn.Module):
             train(learner, _SCHEDULE, "Learning probabilities")
         return ensemble.eval()
 
-    def forward(self, features: Tensor) -> Tensor:
-        """`[members, rows]` from `[rows, features]`."""
+    def forward(self, features: Tensor, noise: Tensor | None = None) -> Tensor:
+        """`[members, rows]` from `[rows, features]`. The regression is spared the noise."""
         features = (features - self.center) / self.spread
-        hidden = features + _BLUR * torch.randn_like(features) if self.training else features
-        hidden = hidden.expand(_MEMBERS, -1, -1)
+        hidden = (features if noise is None else features + noise).expand(_MEMBERS, -1, -1)
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             hidden = torch.baddbmm(bias, silu(hidden) if layer else hidden, weight)
         return hidden.squeeze(-1) + features @ self.slopes + self.intercept
@@ -150,10 +149,14 @@ class _Learner:
     def batches(self, epoch: int) -> Iterator[Tensor]:
         count = len(self._labels)
         size = min(max(count // _STEPS_PER_EPOCH, 256), 1024)
+        # Rows meet it in a new order each epoch, so one draw serves all the batches.
+        self._noise = _BLUR * torch.randn_like(self._features[:size])
         return iter(torch.randperm(count).to(self._labels.device).split(size))
 
     def loss(self, batch: Tensor) -> Loss:
-        nll = (self._losses(batch) * (1 - self._held_out[:, batch])).mean()
+        nll = (
+            self._losses(batch, self._noise[: len(batch)]) * (1 - self._held_out[:, batch])
+        ).mean()
         return Loss(nll, torch.zeros_like(nll), len(batch))
 
     def validate(self) -> float:
@@ -161,7 +164,7 @@ class _Learner:
         batches = torch.as_tensor(sample, device=self._labels.device).split(_BLOCK_ROWS)
         return -float(sum((self._losses(rows) * self._held_out[:, rows]).sum() for rows in batches))
 
-    def _losses(self, rows: Tensor) -> Tensor:
-        logits = self.network(self._features.index_select(0, rows)) + self._offset[rows]
+    def _losses(self, rows: Tensor, noise: Tensor | None = None) -> Tensor:
+        logits = self.network(self._features.index_select(0, rows), noise) + self._offset[rows]
         labels = self._labels[rows].expand_as(logits)
         return binary_cross_entropy_with_logits(logits, labels, reduction="none")

@@ -8,9 +8,9 @@ import numpy as np
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.forecasting.past import Past, pair_keys
 from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
-from linkcast.history import PAIR_EVIDENCE, Queries, node_evidence
+from linkcast.history import PAIR_EVIDENCE, TASTE_EVIDENCE, Queries, node_evidence, taste_evidence
 
-LINK_FEATURES = (*PAIR_EVIDENCE, "score")
+LINK_FEATURES = (*PAIR_EVIDENCE, *TASTE_EVIDENCE, "score")
 
 _CANDIDATES = 200
 _FEWEST_PER_SOURCE = 30
@@ -40,7 +40,7 @@ def link_features(queries: Queries, scores: Floats, evidence: bool) -> Floats:
     """The model's score is always the last column."""
     if not evidence:
         return scores[:, None].astype(np.float64)
-    return np.hstack([queries.evidence, scores[:, None]], dtype=np.float32)
+    return np.hstack([queries.evidence, taste_evidence(queries), scores[:, None]], dtype=np.float32)
 
 
 class Window:

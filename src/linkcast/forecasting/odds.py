@@ -33,6 +33,7 @@ _LINK_PRIOR = {
     "dst_in_decayed1": 0.2,
     "walk2": 0.1,
     "walk3": 0.1,
+    "taste": 0.1,
     "src_out_decayed0": 0.0,
     "src_out_decayed1": 0.0,
     "src_out_partners": 0.0,
@@ -95,12 +96,11 @@ class Odds:
             count = len(features)
             return Logits(np.full(count, _CERTAIN), link[0], np.zeros(count, bool), variance)
         sources = node_evidence(queries.history, queries.src, queries.time)
-        activity = self.activity.logits(sources)[:, queries.query_of_pair]
-        variance = link.var(axis=0) + activity.var(axis=0) * expit(-activity.mean(axis=0)) ** 2
+        members, owner = self.activity.logits(sources), queries.query_of_pair
+        activity = members.mean(axis=0)
+        variance = link.var(axis=0) + (members.var(axis=0) * expit(-activity) ** 2)[owner]
         variance += draws.var(axis=0) * self.link.sensitivity(-1) ** 2
-        return Logits(
-            activity.mean(axis=0), link.mean(axis=0), features[:, _PAIR_COUNT] > 0, variance
-        )
+        return Logits(activity[owner], link.mean(axis=0), features[:, _PAIR_COUNT] > 0, variance)
 
     def chances(self, logits: Logits, levels: Floats) -> tuple[Floats, Floats]:
         """The probabilities that each pair's source is active, and that the pair links."""

@@ -7,13 +7,14 @@ import numpy as np
 
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Role
-from linkcast.history import History, Queries, facts, popular, shortlist
+from linkcast.history import History, Queries, facts, popular, shortlist, to_their_taste
 
 PAIRS_PER_CHUNK = 1 << 16
 """How many pairs are scored at once."""
 
 _OWN_SHARE = 0.7
 """At most this share comes from a node's surroundings. Popular nodes fill the rest."""
+_TASTE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ class Retrieval:
     def _search(self, anchors: Ints) -> tuple[Ints, Ints]:
         common = self._popular
         own_size = min(int(self.size * _OWN_SHARE), len(common))
-        own = shortlist(
-            self.history, anchors, self.time, own_size, self.allowed, self.new_only, self.reverse
-        )
+        suggestions = 0 if self.reverse else int(own_size * _TASTE_SHARE)
+        suggested = to_their_taste(self.history, anchors, self.time, suggestions)
+        terms = (self.allowed, self.new_only, self.reverse, suggested)
+        own = shortlist(self.history, anchors, self.time, own_size, *terms)
         wanted = np.hstack([own >= 0, ~_contains(own, common)])
         wanted &= wanted.cumsum(axis=1) <= self.size
         row = np.nonzero(wanted)[0]

@@ -7,10 +7,12 @@ from linkcast.history.neighbors import Neighbors, recent_neighbors, sampled_neig
 from linkcast.history.queries import Queries
 from linkcast.history.scales import Scales
 from linkcast.history.shortlist import popular, shortlist
+from linkcast.history.tastes import TASTE_EVIDENCE, taste_evidence, to_their_taste
 
 __all__ = [
     "NODE_EVIDENCE",
     "PAIR_EVIDENCE",
+    "TASTE_EVIDENCE",
     "Facts",
     "History",
     "Merged",
@@ -25,4 +27,6 @@ __all__ = [
     "recent_neighbors",
     "sampled_neighbors",
     "shortlist",
+    "taste_evidence",
+    "to_their_taste",
 ]

@@ -33,11 +33,13 @@ def shortlist(
     allowed: Bools | None = None,
     new_only: bool = False,
     reverse: bool = False,
+    suggested: Ints | None = None,
 ) -> Ints:
     """`[nodes, size]`: destinations of each node, best first, padded with -1.
 
     They are its partners, the ends of its walks and transitions, and whoever was just active.
     `allowed` masks the nodes to choose from. With `reverse` they are sources for a destination.
+    `suggested[nodes, _]` are more nodes to consider, best first and padded with -1.
     """
     nodes, scales = as_nodes(nodes), history.index.scales
     # A short list needs only the heaviest walks.
@@ -45,12 +47,12 @@ def shortlist(
     times = as_longs(np.broadcast_to(times, len(nodes)))
     limits, out = index.limits(times), np.full((len(nodes), size), -1, np.int32)
     mask = history.can_take("src" if reverse else "dst") if allowed is None else allowed
+    hints = np.zeros((len(nodes), 0), np.int32) if suggested is None else suggested
 
     def work(rows: slice) -> None:
         tally = Tally.empty(history.node_count, max(size, index.scales.beam))
-        _fill(
-            index, nodes[rows], times[rows], limits[rows], mask, new_only, reverse, tally, out[rows]
-        )
+        asked = nodes[rows], times[rows], limits[rows], hints[rows]
+        _fill(index, *asked, mask, new_only, reverse, tally, out[rows])
 
     if size:
         in_parallel(work, len(nodes))
@@ -80,13 +82,13 @@ def popular(
 
 @kernel
 def _fill(
-    index: Index, nodes: Ints, times: Ints, limits: Ints, allowed: Bools,
+    index: Index, nodes: Ints, times: Ints, limits: Ints, suggested: Ints, allowed: Bools,
     new_only: bool, reverse: bool, tally: Tally, out: Ints,
 ) -> None:  # fmt: skip
     for q in range(len(nodes)):
         node, limit = nodes[q], limits[q]
         explore(index, node, times[q], limit, tally)
-        _prioritise(index, node, limit, tally)
+        _prioritise(index, suggested[q], limit, tally)
         for row in range(1, tally.size[0]):
             other = tally.nodes[row]
             src, dst = (other, node) if reverse else (node, other)
@@ -97,9 +99,12 @@ def _fill(
 
 
 @kernel
-def _prioritise(index: Index, node: int, limit: int, tally: Tally) -> None:
+def _prioritise(index: Index, suggested: Ints, limit: int, tally: Tally) -> None:
     for row in range(1, tally.size[0]):
         tally.mass[row, FRONTIER] = 0
+    for rank, node in enumerate(suggested):
+        if node >= 0:
+            reach(tally, node)[FRONTIER] += 0.3 / (rank + 10)
     for arc in range(max(limit - _LATEST_ARCS, 0), limit):
         reach(tally, index.src[arc])[FRONTIER] += 0.25 / _LATEST_ARCS
         reach(tally, index.dst[arc])[FRONTIER] += 0.5 / _LATEST_ARCS
