@@ -74,7 +74,7 @@ def taste_evidence(queries: Queries) -> Floats:
 
 
 def to_their_taste(history: History, sources: Ints, time: int, size: int) -> Ints:
-    """`[sources, size]`: destinations past each one's latest partners, best first, padded with -1."""
+    """`[sources, size]`: the best destinations but for recent partners, padded with -1."""
     (view, limit), sources = _view_before(history, time), as_nodes(sources)
     out = np.full((len(sources), size), -1, np.int32)
 
@@ -93,7 +93,7 @@ def _view_before(history: History, time: int) -> tuple[View, int]:
     count = int(history.count_before(time))
     events = count - count % (1 << max(count.bit_length() - _COUNT_BITS, 0))
     views, key = _views.setdefault(history, {}), (events, history.fingerprint(events))
-    view = views[key] = views.pop(key, None) or View.of(history, events)
+    view = views[key] = views.pop(key) if key in views else View.of(history, events)
     if len(views) > _VIEWS_KEPT:
         del views[next(iter(views))]
     return view, count * history.index.arcs_per_event

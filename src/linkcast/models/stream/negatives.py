@@ -29,7 +29,7 @@ class Negatives:
         self.history, self.hard = history, hard
         self.pool = pool[pool >= 0] if hard else pool
         self._copies = np.bincount(pool[pool >= 0])
-        self._cold = max(np.count_nonzero(pool < 0), _coming_strangers(history, limit))
+        self._cold = max(float((pool < 0).sum()), _coming_strangers(history, limit))
         self.population = np.count_nonzero(self._copies) + self._cold
         self._busy_sources, self._their_links = _simultaneous_links(history)
 
@@ -40,7 +40,7 @@ class Negatives:
         if history.symmetric:
             src, dst = np.where(keys % 2 == 0, (src, dst), (dst, src))
         others = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
-        weight = np.ones(others.shape)
+        weight: Floats = np.ones(others.shape)
         if self.hard:
             others, weight = self._for_all_nodes(shortlist(history, src, time, self.hard), others)
         candidates = np.column_stack([dst, others])
@@ -49,7 +49,7 @@ class Negatives:
         return Candidates(src, time, candidates, weight.astype(np.float32))
 
     def _for_all_nodes(self, hard: Ints, drawn: Ints) -> tuple[Ints, Floats]:
-        """Beside hard negatives, random ones stand for the other nodes, and one for all cold ones."""
+        """Beside hard negatives, random ones stand for the other nodes, and one for the cold."""
         counted = (drawn[:, :, None] == hard[:, None]).any(2)
         stands_for = ~counted * len(self.pool) / (self._copies[drawn] * drawn.shape[1])
         each = np.ones((len(hard), 1), hard.dtype)
