@@ -30,6 +30,7 @@ _COUNT_BITS = 6
 _DAMPING = 5
 """Added to degrees, so that a node's one link doesn't become a whole taste."""
 _RESOLUTION = 300
+"""Weights from one part in this many upward are told apart on a logarithmic scale."""
 _TINY = 1e-6
 _VIEWS_KEPT = 2
 
@@ -93,6 +94,7 @@ def _view_before(history: History, time: int) -> tuple[View, int]:
     count = int(history.count_before(time))
     events = count - count % (1 << max(count.bit_length() - _COUNT_BITS, 0))
     views, key = _views.setdefault(history, {}), (events, history.fingerprint(events))
+    # Put back last, so that the first is always the one that was used longest ago.
     view = views[key] = views.pop(key) if key in views else View.of(history, events)
     if len(views) > _VIEWS_KEPT:
         del views[next(iter(views))]
@@ -108,9 +110,8 @@ def _decayed_graph(history: History, events: int) -> tuple[Ints, csr_array]:
     weight = np.minimum(index.by_pair.sums[arcs, 0] * np.exp(-age), 1).astype(np.float32)
     (row, sources), (column, nodes) = map(pd.factorize, (index.src[arcs], index.dst[arcs]))
     busiest = np.argsort(-np.bincount(column, weight), kind="stable")[:_MOST_DESTINATIONS]
-    return nodes[busiest], csr_array((weight, (row, column)), (len(sources), len(nodes)))[
-        :, busiest
-    ]
+    graph = csr_array((weight, (row, column)), (len(sources), len(nodes)))
+    return nodes[busiest], graph[:, busiest]
 
 
 def _leading_basis(graph: csr_array, hashes: Ints) -> Floats:
