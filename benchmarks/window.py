@@ -3,7 +3,9 @@
 python -m benchmarks.window --data DIR --out window.jsonl [--period validation]
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
@@ -14,6 +16,7 @@ from linkcast.evaluation.window import Rolling
 from linkcast.history import History
 
 LOGS = ["wikipedia", "collegemsg", "bitcoin", "enron", "retail"]
+QUESTIONS = {"all": {}, "new": {"new_only": True, "cutoffs": 2}}
 COLUMNS = [
     *("first_recall", "recall@10", "recall_new", "recall_repeat", "retrieval_loss"),
     *("first_brier_skill", "brier_skill", "first_calibration_error", "calibration_error"),
@@ -40,7 +43,7 @@ class ByPeer(WithFirstWindow):
     peer: str
 
     def by_window(self, events: Events, fitted: Forecaster) -> pd.DataFrame:
-        peer, rows = PEERS[self.peer](fitted.history, fitted.horizon), []
+        peer, rows = PEERS[self.peer](fitted.history, fitted.horizon, self.new_only), []
         for window in self.windows(events, fitted.horizon):
             history = History(events.until(window.start), fitted.history.index.scales)
             outcome = window.judge(peer.top(history, window.start, window.sources, self.k), self.k)
@@ -51,21 +54,22 @@ class ByPeer(WithFirstWindow):
         return pd.DataFrame(rows)
 
 
+def cases(logs: list[str], period: str, seeds: int) -> Iterator[Case]:
+    rule = {"model": "counts"}
+    for log, (pairs, terms) in product(logs, QUESTIONS.items()):
+        ours, tags = WithFirstWindow(period=period, **terms), {"pairs": pairs}
+        for seed in range(seeds):
+            yield Case(log, tags | {"model": "auto"}, {}, ours, seed)
+        for peer in PEERS:
+            theirs = ByPeer(period=period, peer=peer, **terms)
+            yield Case(log, tags | {"model": peer}, rule, theirs, 0)
+        yield Case(log, tags | rule, rule, ours, 0)
+
+
 def main() -> None:
     args = parse_arguments(__doc__, LOGS, seeds=1)
-    ours, rule = WithFirstWindow(period=args.period), {"model": "counts"}
-    cases = [
-        Case(log, {"model": "auto"}, {}, ours, seed)
-        for log in args.logs
-        for seed in range(args.seeds)
-    ]
-    for log in args.logs:
-        cases += [
-            Case(log, {"model": peer}, rule, ByPeer(period=args.period, peer=peer), 0)
-            for peer in PEERS
-        ]
-        cases.append(Case(log, rule, rule, ours, 0))
-    results = run_cases(cases, args).groupby(["log", "model"])[COLUMNS]
+    results = run_cases(cases(args.logs, args.period, args.seeds), args)
+    results = results.groupby(["pairs", "log", "model"])[COLUMNS]
     print(results.agg(mean_and_spread).to_string())
 
 

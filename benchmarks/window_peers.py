@@ -20,16 +20,16 @@ def _frame(history: History, src, dst, value, k: int) -> pd.DataFrame:
 class BoostedTrees:
     """LightGBM on 150 retrieved candidates a source, trained at five earlier cut-offs.
 
-    It gets linkcast's own retrieval and all of its evidence, which is more than most
+    It gets linkcast's own retrieval and its pair evidence, which is more than most
     hand-built pipelines have. Trees are added until a held-out fifth of the sources stops gaining.
     """
 
     calibrated = True
 
-    def __init__(self, history: History, horizon: int) -> None:
+    def __init__(self, history: History, horizon: int, new_only: bool) -> None:
         import lightgbm
 
-        self._horizon = horizon
+        self._horizon, self._new_only = horizon, new_only
         first, last = int(history.time[0]), int(history.time[-1])
         cuts = [cut for back in range(1, 6) if (cut := last - back * horizon) > first]
         parts = [self._examples(history, cut) for cut in cuts]
@@ -50,7 +50,8 @@ class BoostedTrees:
 
     def _candidates(self, history: History, cut: int, sources):
         allowed = history.is_known_before(cut + 1, "dst")
-        row, dst = Retrieval(history, cut + 1, self._horizon, 150, allowed).pairs(sources)
+        retrieval = Retrieval(history, cut + 1, self._horizon, 150, allowed, self._new_only)
+        row, dst = retrieval.pairs(sources)
         return sources[row], dst, Queries.of_pairs(history, sources[row], cut + 1, dst).evidence
 
     def _examples(self, history: History, cut: int):
@@ -67,8 +68,8 @@ class AlternatingLeastSquares:
 
     calibrated = False
 
-    def __init__(self, history: History, horizon: int) -> None:
-        self._horizon = horizon
+    def __init__(self, history: History, horizon: int, new_only: bool) -> None:
+        self._horizon, self._new_only = horizon, new_only
 
     def top(self, history: History, cut: int, sources, k: int) -> pd.DataFrame:
         from implicit.als import AlternatingLeastSquares
@@ -77,7 +78,9 @@ class AlternatingLeastSquares:
         counts = csr_matrix((weight, (history.src, history.dst)), (history.node_count,) * 2).log1p()
         model = AlternatingLeastSquares(factors=128, alpha=20, iterations=15, random_state=0)
         model.fit(counts, show_progress=False)
-        dst, score = model.recommend(sources, counts[sources], k, filter_already_liked_items=False)
+        dst, score = model.recommend(
+            sources, counts[sources], k, filter_already_liked_items=self._new_only
+        )
         return _frame(history, sources.repeat(k), dst.ravel(), score.ravel(), k)
 
 

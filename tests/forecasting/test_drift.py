@@ -6,7 +6,7 @@ import pytest
 
 import linkcast as lc
 from linkcast.forecasting.drift import Course
-from linkcast.forecasting.grid import Grid
+from linkcast.forecasting.grid import Grid, places
 from linkcast.forecasting.signs import SIGNS, signs
 from linkcast.history import History
 from tests.logs import START, all_pairs, poisson_log
@@ -94,4 +94,4 @@ def test_the_newest_cut_off_advances_between_the_others():
     assert grid.fitted == grid.through(0) == grid.through(104) == [20, 60, 100]
     assert grid.through(140) == [20, 60, 100, 140]
     assert grid.through(152) == [20, 60, 100, 140, 150]
-    assert grid.places([60, 100, 110], horizon=20).tolist() == [0, 1, 1.5]
+    assert places([60, 100, 110], horizon=20).tolist() == [0, 1, 1.5]

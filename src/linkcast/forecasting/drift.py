@@ -17,7 +17,12 @@ _WANDER = np.array([0.15, 0.05])
 _PRIOR_ERROR, _PRIOR_WINDOWS = 0.3, 1.5
 """The error to expect of a shift before the log has shown any, and what that guess is worth."""
 _PRIOR_SHIFTS = np.array(
-    [[0.4, 0.2, 0.2], [0.9, 0.25, 0.35], [-0.3, -0.1, -0.1], [-0.3, -0.3, -0.1]]
+    [
+        [0.4, 0.2, 0.2],
+        [0.9, 0.25, 0.35],
+        [-0.3, -0.1, -0.1],
+        [-0.3, -0.3, -0.1],
+    ]
 )
 """`[signs, kinds]`: the shift to expect for a unit of each of `SIGNS`."""
 _PRIOR_PRECISION = np.diag([2.0, 1.0, 1.0, 3.0])

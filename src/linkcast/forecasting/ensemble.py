@@ -154,9 +154,8 @@ class _Learner:
         return iter(torch.randperm(count).to(self._labels.device).split(size))
 
     def loss(self, batch: Tensor) -> Loss:
-        nll = (
-            self._losses(batch, self._noise[: len(batch)]) * (1 - self._held_out[:, batch])
-        ).mean()
+        losses = self._losses(batch, self._noise[: len(batch)])
+        nll = (losses * (1 - self._held_out[:, batch])).mean()
         return Loss(nll, torch.zeros_like(nll), len(batch))
 
     def validate(self) -> float:

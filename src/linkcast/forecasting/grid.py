@@ -34,6 +34,7 @@ class Grid(NamedTuple):
         cuts = [self.last + number * self.stride for number in numbers]
         return [*cuts, cuts[-1] + rest // self.step * self.step] if rest >= self.step else cuts
 
-    def places(self, cuts: list[int], horizon: int) -> Floats:
-        """The times of `cuts` in horizons. Windows that don't overlap count as consecutive."""
-        return np.cumsum(np.minimum(np.diff(cuts, prepend=cuts[0]) / horizon, 1))
+
+def places(cuts: list[int], horizon: int) -> Floats:
+    """The times of `cuts` in horizons. Windows that don't overlap count as consecutive."""
+    return np.cumsum(np.minimum(np.diff(cuts, prepend=cuts[0]) / horizon, 1))

@@ -9,7 +9,7 @@ import torch
 from linkcast.arrays import Floats, State
 from linkcast.forecasting.drift import Course, Drift
 from linkcast.forecasting.examples import Window
-from linkcast.forecasting.grid import Grid
+from linkcast.forecasting.grid import Grid, places
 from linkcast.forecasting.odds import Examples, Odds
 from linkcast.forecasting.past import Past, pair_keys
 from linkcast.forecasting.saved import require, saved_floats, saved_whole
@@ -91,7 +91,7 @@ class WindowHead:
         }
         measured = [*self.fitted_levels, *self._probes.values()][-len(cuts) :]
         signs = np.stack([past.signs(cut) for cut in cuts])
-        return Course.of(self.grid.places(cuts, past.horizon), np.stack(measured), signs)
+        return Course.of(places(cuts, past.horizon), np.stack(measured), signs)
 
     def _probe(self, past: Past, cut: int) -> Floats:
         window = Window(past, cut, self.seed)
