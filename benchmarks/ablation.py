@@ -15,8 +15,8 @@ VARIANTS = {
     "both, no ODE": {"model": "snp", "evidence": True},
 }
 SHOWN = {
-    "ranking": ["mrr", "mrr_new", "fit_seconds"],
-    "window": ["recall@10", "brier_skill", "calibration_error", "coverage", "fit_seconds"],
+    "ranking": ["mrr", "mrr_new"],
+    "window": ["recall@10", "brier_skill", "calibration_error", "coverage"],
 }
 
 
@@ -34,7 +34,9 @@ def main() -> None:
     args = parse_arguments(__doc__, LOGS, seeds=3)
     results = run_cases(cases(args.logs, args.period, args.seeds), args)
     for protocol, runs in results.groupby("protocol"):
-        table = runs.groupby(["log", "variant"])[SHOWN[protocol]].agg(mean_and_spread)
+        variants = runs.groupby(["log", "variant"])
+        table = variants[SHOWN[protocol]].agg(mean_and_spread)
+        table["fastest fit, seconds"] = variants["fit_seconds"].min().round()
         print(f"\n{protocol}\n{table.to_string()}")
 
 
