@@ -15,6 +15,7 @@ PAIRS_PER_CHUNK = 1 << 16
 _OWN_SHARE = 0.7
 """At most this share comes from a node's surroundings. Popular nodes fill the rest."""
 _TASTE_SHARE = 0.5
+"""Suggestions by taste compete for at most this share of those places."""
 
 
 @dataclass(frozen=True)

@@ -76,16 +76,17 @@ def taste_evidence(queries: Queries) -> Floats:
 
 def to_their_taste(history: History, sources: Ints, time: int, size: int) -> Ints:
     """`[sources, size]`: the best destinations but for recent partners, padded with -1."""
-    (view, limit), sources = _view_before(history, time), as_nodes(sources)
     out = np.full((len(sources), size), -1, np.int32)
+    if not size:
+        return out
+    (view, limit), sources = _view_before(history, time), as_nodes(sources)
 
     def work(rows: slice) -> None:
         ranking, taste = Tally.empty(len(view.nodes), size), np.zeros(_RANK, np.float32)
         ranking.size[0] = len(view.nodes)
         _suggest(history.index, view, limit, sources[rows], ranking, taste, out[rows])
 
-    if size:
-        in_parallel(work, len(sources), grain=128)
+    in_parallel(work, len(sources), grain=128)
     return out
 
 

@@ -27,9 +27,9 @@ class Negatives:
     def __init__(self, history: History, pool: Ints, hard: int, limit: int) -> None:
         """Training sees the history's first `limit` events."""
         self.history, self.hard = history, hard
-        self.pool = pool[pool >= 0] if hard else pool
-        self._copies = np.bincount(pool[pool >= 0])
-        self._cold = max(float((pool < 0).sum()), _coming_strangers(history, limit))
+        known = pool[pool >= 0]
+        self.pool, self._copies = known if hard else pool, np.bincount(known)
+        self._cold = max(len(pool) - len(known), _coming_strangers(history, limit))
         self.population = np.count_nonzero(self._copies) + self._cold
         self._busy_sources, self._their_links = _simultaneous_links(history)
 
@@ -53,9 +53,8 @@ class Negatives:
         counted = (drawn[:, :, None] == hard[:, None]).any(2)
         stands_for = ~counted * len(self.pool) / (self._copies[drawn] * drawn.shape[1])
         each = np.ones((len(hard), 1), hard.dtype)
-        return np.hstack([hard, drawn, -each]), np.hstack(
-            [hard >= 0, stands_for, self._cold * each]
-        )
+        weight = np.hstack([hard >= 0, stands_for, self._cold * each])
+        return np.hstack([hard, drawn, -each]), weight
 
     def _are_true(self, src: Ints, dst: Ints, time: Ints, others: Ints) -> Bools:
         true = others == dst[:, None]
