@@ -81,15 +81,19 @@ class Reading(Flags):
         first = Reading(*schema.columns, features, schema.where, bipartite=schema.bipartite)
         return replace(first, **_without_gaps(asdict(self)))
 
-    def read(self, log: Path) -> "Events":
-        from linkcast.data import read_events
-
+    def arguments(self) -> dict[str, Any]:
+        """The flags that were given, as keywords of `read_events` and `adopt`."""
         arguments = _without_gaps(asdict(self))
         for name in arguments.keys() & {"src", "dst", "time"}:
             arguments[name] = _column(arguments[name])
         if self.features:
             arguments["features"] = [_column(name) for name in self.features]
-        return read_events(log, **arguments)
+        return arguments
+
+    def read(self, log: Path) -> "Events":
+        from linkcast.data import read_events
+
+        return read_events(log, **self.arguments())
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from linkcast.data.events import Events
 from linkcast.data.features import encode, realigned
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
+from linkcast.data.node_file import read_nodes
 from linkcast.data.nodes import NodeTable
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import Schema
@@ -23,9 +24,32 @@ from linkcast.errors import LinkcastError
 _OWN_COLUMNS = ("src", "dst", "time")
 
 
-def adopt(source: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
-    """The events of `source`, possibly none. Only on success are new ids added to `vocabulary`."""
-    return _adopted(source, schema, vocabulary, every_row=False).canonical()
+def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> Events:
+    """Read `source` with a fitted schema. Only on success are new ids added to `vocabulary`.
+
+    `rules` are keywords of `read_events`. Each replaces that one rule, and the result's schema
+    holds it. With `nodes`, the source may be None. There may be no events.
+    """
+    nodes = rules.pop("nodes", None)
+    source = pd.DataFrame() if source is None else source
+    events = _adopted(source, _changed(schema, rules), vocabulary, every_row=False).canonical()
+    if nodes is None:
+        return events
+    known = [IdColumn.of(vocabulary.labels(np.flatnonzero(vocabulary.kinds == k))) for k in (0, 1)]
+    listed = read_nodes(nodes, schema, *known)
+    for ids, role in listed.by_role():
+        vocabulary.extend(ids, role)
+    table = listed.numbered(vocabulary)
+    names = replace(schema, attributes=listed.attributes).attribute_names
+    values = realigned(table.values, names, schema.attribute_names)
+    return replace(events, nodes=replace(table, values=values))
+
+
+def _changed(schema: Schema, rules: dict[str, Any]) -> Schema:
+    src, dst, time = map(str, map(rules.get, _OWN_COLUMNS, schema.columns))
+    clock = replace(schema.clock, format=rules.get("time_format", schema.clock.format))
+    where = rules.get("where", schema.where) or None
+    return replace(schema, columns=(src, dst, time), clock=clock, where=where)
 
 
 def adopt_in_order(
