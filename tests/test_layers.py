@@ -8,8 +8,9 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
 LAYERS = [
-    *["errors", "checks", "arrays", "progress", "files"],
-    *["data", "history", "metrics", "nn", "training", "models", "forecasting", "storage"],
+    *["errors", "checks", "arrays", "claims", "progress", "files"],
+    *["data", "history", "updating"],
+    *["metrics", "nn", "training", "models", "forecasting", "storage"],
     *["forecaster", "evaluation", "report", "__init__", "cli", "__main__"],
 ]
 # `Forecaster.report` is a shortcut to the layer above, imported when it is called.

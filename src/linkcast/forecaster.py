@@ -6,7 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from threading import RLock
+from typing import Any, Literal, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,7 @@ from linkcast.history import History, facts, joined
 from linkcast.models import AUTO
 from linkcast.storage import read_state, write_state
 from linkcast.training import gather, join, world
+from linkcast.updating import Update, updated
 
 __all__ = ["Forecaster", "Ticks", "Update", "load"]
 
@@ -33,15 +36,8 @@ log = logging.getLogger(__name__)
 _LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 """What restoring raises where a file's checksum holds but its contents don't fit together."""
-
-
-class Update(NamedTuple):
-    """What became of the rows of an `update`."""
-
-    added: int
-    skipped: int
-    late: int
-    new_ids: int
+_WRITERS: WeakKeyDictionary["Forecaster", RLock] = WeakKeyDictionary()
+"""Each model's writers take turns. A lock in the model itself would stop copying and pickling."""
 
 
 class Forecaster:
@@ -76,9 +72,6 @@ class Forecaster:
         )
         self._name = _checked_name(self.settings)
         self._fit: Fitted | None = None
-        self.last_update: Update | None = None
-        self.extras: dict[str, Any] = {}
-        """JSON values that are saved with the model."""
 
     def fit(
         self,
@@ -100,25 +93,22 @@ class Forecaster:
         if validation is not None:
             events, train_end = _with_validation(events, validation), int(events.time[-1])
         progress = Path(checkpoint).expanduser() if checkpoint else None
-        self._fit = Fitted.fit(self.settings, events, train_end, calibrate, progress)
-        self.last_update, self.extras = None, {}
-        if progress and self._fit.log:  # Without training, the file isn't this fit's to delete.
+        fitted = Fitted.fit(self.settings, events, train_end, calibrate, progress)
+        for note in fitted.model.notes:
+            log.info(note)
+        if progress and fitted.log:  # Without training, the file isn't this fit's to delete.
             gather(None)  # No process may still be reading it.
             progress.unlink(missing_ok=True)
-        for note in self.notes:
-            log.info(note)
-        return self
+        return self._change(lambda: fitted)
 
     def update(self, events: Any, overlap: Literal["skip", "append"] = "skip") -> Self:
         """Adds events without retraining. `skip` drops the copies of rows already held."""
-        one_of(["skip", "append"]).check("overlap", overlap)
-        history, nodes = self.history, self.history.node_count
-        merged = history.merge(adopt(events, history.schema, history.vocabulary), overlap == "skip")
-        self.last_update = Update(*merged, history.node_count - nodes)
-        log.info(
-            "Added %d events, skipped %d copies; %d came late, %d ids are new.", *self.last_update
-        )
-        return self
+
+        def change() -> Fitted:
+            history, counts = updated(self.history, events, overlap)
+            return replace(self._fitted, history=history, last_update=counts)
+
+        return self._change(change)
 
     def forecast(
         self,
@@ -201,7 +191,8 @@ class Forecaster:
 
     def save(self, path: str | PathLike[str]) -> None:
         """One file with all that is needed to go on, the history included."""
-        state = {**self._fitted.to_state(), "extras": self.extras}
+        fitted = self._fitted
+        state = {**fitted.to_state(), "extras": fitted.extras}
         try:
             if world()[0] == 0:
                 write_state(path, state)
@@ -239,6 +230,20 @@ class Forecaster:
         return self._fitted.history
 
     @property
+    def last_update(self) -> Update | None:
+        """What became of the rows of the last `update`."""
+        return self._fit.last_update if self._fit else None
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """JSON values that are saved with the model. `fit` empties it."""
+        return self._fit.extras if self._fit else {}
+
+    @extras.setter
+    def extras(self, values: dict[str, Any]) -> None:
+        self._change(lambda: replace(self._fitted, extras=values))
+
+    @property
     def horizon(self) -> int:
         """In ticks."""
         return self._fitted.plan.horizon
@@ -265,6 +270,12 @@ class Forecaster:
                 "This Forecaster isn't fitted. Call fit(events), or load a saved one."
             )
         return self._fit
+
+    def _change(self, changed: Callable[[], Fitted]) -> Self:
+        """The one assignment by which a model changes: whole or not at all, and one at a time."""
+        with _WRITERS.setdefault(self, RLock()):
+            self._fit = changed()
+        return self
 
     def _instant(self, as_of: Any) -> int | None:
         if as_of is None or isinstance(as_of, Ticks):
@@ -308,7 +319,7 @@ def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -
     try:
         fitted = Fitted.from_state(state, encoder, device)
         forecaster = Forecaster(**fitted.settings.arguments())
-        forecaster._fit, forecaster.extras = fitted, dict(state["extras"])
+        forecaster._fit = replace(fitted, extras=dict(state["extras"]))
     except _DAMAGE as error:
         raise LinkcastError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from linkcast import read_events
-from linkcast.data import adopt
 from linkcast.history import (
     PAIR_EVIDENCE,
     History,
@@ -19,6 +18,7 @@ from linkcast.history import (
 )
 from linkcast.history.index import BURSTS, ECHO
 from linkcast.history.occasions import MEMORY
+from linkcast.updating import updated
 
 cases = pytest.mark.parametrize(
     ("seed", "directed"), [(s, d) for s in range(4) for d in (True, False)]
@@ -138,7 +138,7 @@ def test_delivery_does_not_matter(seed, directed):
     whole = history_of(frame, directed)
     pieces = history_of(frame[:10], directed, whole.index.scales)
     for start in range(10, len(frame), 35):
-        pieces.merge(adopt(frame[start : start + 35], pieces.schema, pieces.vocabulary))
+        pieces, _ = updated(pieces, frame[start : start + 35], "append")
     assert pieces.fingerprint(len(pieces)) == whole.fingerprint(len(whole))
     for now in (whole.time[70], whole.time[-1] + 1):
         np.testing.assert_array_equal(
@@ -163,8 +163,8 @@ def test_skipping_copies_counts_multiplicity():
     frame = pd.DataFrame({"src": list("aab"), "dst": list("bba"), "time": [1, 1, 5]})
     history = history_of(frame)
     export = pd.DataFrame({"src": list("aaaba"), "dst": list("bbbac"), "time": [1, 1, 1, 5, 6]})
-    merged = history.merge(adopt(export, history.schema, history.vocabulary), skip_copies=True)
-    assert merged == (2, 3, 1)
+    history, counts = updated(history, export)
+    assert counts == (2, 3, 1, 1)
     assert history.events.to_frame()["time"].tolist() == [1, 1, 1, 5, 6]
 
 

@@ -53,7 +53,7 @@ def test_a_late_event_outdates_the_view():
     whole, pairs = History(events), shop(300)
     partial = History(events[500:], whole.index.scales)
     before = evidence(partial, pairs, 2048)
-    partial.merge(events[:500])
+    partial = partial.merged(events[:500])
     np.testing.assert_array_equal(evidence(partial, pairs, 2048), evidence(whole, pairs, 2048))
     assert not np.allclose(before, evidence(whole, pairs, 2048))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import date, datetime
 from decimal import Decimal
 from functools import partial
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from linkcast.arrays import Ints, State
+from linkcast.claims import Claim
 from linkcast.data.ids import Hashes, IdColumn, Labels, canonical_texts, hash_texts, narrowed
 
 Role = Literal["src", "dst"]
@@ -40,8 +42,7 @@ class Vocabulary:
         self._size = len(labels)
         descents = np.flatnonzero(hashes[1:] < hashes[:-1])
         self._sorted = int(descents[0]) + 1 if len(descents) else self._size
-        later = hashes[self._sorted :].tolist()
-        self._later = {key: node for node, key in enumerate(later, self._sorted)}
+        self._later, self._claim = self._later_nodes(), Claim()
         self._spellings = {
             kind: type(labels[np.argmax(kinds == kind)]) for kind in (0, 1) if kind in kinds
         }
@@ -107,7 +108,10 @@ class Vocabulary:
         return Vocabulary(labels, kinds, hashes, self.bipartite)
 
     def copy(self) -> "Vocabulary":
-        return self.subset(np.arange(self._size))
+        """A vocabulary to extend without changing this one. It is O(1): they share buffers."""
+        twin = copy(self)
+        twin._spellings = self._spellings.copy()
+        return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Vocabulary":
         return self.copy()
@@ -134,18 +138,26 @@ class Vocabulary:
         if self._later:
             missed = np.flatnonzero(nodes < 0)
             nodes[missed] = [self._later.get(key, -1) for key in hashes[missed].tolist()]
+            nodes[nodes >= self._size] = -1  # A copy has appended these.
         return nodes
+
+    def _later_nodes(self) -> dict[int, int]:
+        later = self._hashes[self._sorted : self._size].tolist()
+        return {key: node for node, key in enumerate(later, self._sorted)}
 
     def _append(self, labels: Labels, kind: int, hashes: Hashes) -> None:
         start, end = self._size, self._size + len(labels)
-        if end > len(self._labels):
-            self._labels = _doubled(self._labels, end)
-            self._kinds = _doubled(self._kinds, end)
-            self._hashes = _doubled(self._hashes, end)
+        taken = not self._claim.take()
+        if taken:
+            self._later = self._later_nodes()
+        if taken or end > len(self._labels):
+            self._labels = _doubled(self._labels[:start], end)
+            self._kinds = _doubled(self._kinds[:start], end)
+            self._hashes = _doubled(self._hashes[:start], end)
         self._labels[start:end], self._hashes[start:end] = labels, hashes
         self._kinds[start:end] = kind
         self._later.update(zip(hashes.tolist(), range(start, end), strict=True))
-        self._size = end
+        self._size, self._claim = end, Claim()
 
 
 def _kind(role: Role, bipartite: bool) -> int:

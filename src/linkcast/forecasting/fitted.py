@@ -1,6 +1,6 @@
 """A fit's result: a history, a model and a window head, and how they are made and saved."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,6 +24,7 @@ from linkcast.forecasting.settings import Settings
 from linkcast.history import History, Scales
 from linkcast.models import Model, Plan
 from linkcast.training import Epoch, resolve_device, seeded
+from linkcast.updating import Update
 
 _TRAINING_SHARE = 0.85
 
@@ -37,6 +38,8 @@ class Fitted:
     model: Model
     head: WindowHead | None
     log: list[Epoch]
+    last_update: Update | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def fit(

@@ -22,13 +22,13 @@ class Replay:
     """Works on copies, so that the forecaster is left as it was."""
 
     def __init__(self, history: History, model: Model) -> None:
-        self._history, self._model = history.copy(), deepcopy(model)
+        self._history, self._model = history, deepcopy(model)
 
     def in_ids(self, source: Any, candidates: Any) -> Floats | list[Floats]:
         """Scores in the shape of `candidates`: a matrix of ids, or ragged lists of them."""
         history = self._history
-        events, src, time = adopt_in_order(source, history.schema, history.vocabulary)
-        self._continue_with(events)
+        events, src, time = adopt_in_order(source, history.schema, history.vocabulary.copy())
+        history = self._continued(events)
         ids, lengths = _flattened(candidates, len(src))
         order = np.argsort(time, kind="stable")
         offsets = np.append(0, lengths[order].cumsum())
@@ -53,7 +53,7 @@ class Replay:
     ) -> Iterator[tuple[slice, Floats]]:
         """For candidates too many to hold: they are asked for by chunk, as nodes of `events`."""
         history, vocabulary = self._history, events.vocabulary
-        self._continue_with(adopt(events, history.schema, history.vocabulary))
+        history = self._continued(adopt(events, history.schema, history.vocabulary.copy()))
         asked = events if rows is None else events[rows]
         as_src, as_dst = (
             np.append(history.vocabulary.translate(vocabulary, role), -1) for role in ("src", "dst")
@@ -66,7 +66,7 @@ class Replay:
             yield chunk, self._score(queries).reshape(dst.shape)
             start, step = chunk.stop, max(_PAIRS_PER_CHUNK // max(dst.shape[1], 1), 1)
 
-    def _continue_with(self, events: Events) -> None:
+    def _continued(self, events: Events) -> History:
         history = self._history
         if len(events) and events.time[0] < history.time[-1]:
             show = history.schema.clock.format_instant
@@ -74,7 +74,7 @@ class Replay:
                 f"The events to replay start at {show(events.time[0])}, before the history's end, "
                 f"{show(history.time[-1])}. Fit on earlier events, or replay later ones."
             )
-        history.merge(events)
+        return history.copy().merged(events)
 
     def _score(self, queries: Queries) -> Floats:
         return self._model.score(queries).mean(axis=0) if len(queries.dst) else np.zeros(0)

@@ -2,7 +2,7 @@
 
 from linkcast.history.evidence import NODE_EVIDENCE, PAIR_EVIDENCE, node_evidence
 from linkcast.history.facts import Facts, facts, katz
-from linkcast.history.history import History, Merged, joined
+from linkcast.history.history import History, joined
 from linkcast.history.neighbors import Neighbors, recent_neighbors, sampled_neighbors
 from linkcast.history.queries import Queries
 from linkcast.history.scales import Scales
@@ -15,7 +15,6 @@ __all__ = [
     "TASTE_EVIDENCE",
     "Facts",
     "History",
-    "Merged",
     "Neighbors",
     "Queries",
     "Scales",

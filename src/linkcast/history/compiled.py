@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from linkcast.arrays import Ints
 
@@ -27,6 +28,19 @@ def kernel(function: Function) -> Function:
 def view_kernel(function: Function) -> Function:
     """A helper that returns part of an array, which without the runtime only inlined code can."""
     return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+
+
+@intrinsic
+def _release_fence(context: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.fence("release")
+        return context.get_dummy_value()
+
+    return numba.void(), emit
+
+
+release_fence = cast(Callable[[], None], _release_fence)
+"""In a kernel: other threads see the writes before this call no later than those after it."""
 
 
 def in_parallel(work: Callable[[slice], None], count: int, grain: int = 32) -> None:
@@ -61,3 +75,10 @@ def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:
     if fill:
         larger[len(array) :] = fill
     return larger
+
+
+def copied(array: np.ndarray, rows: int) -> np.ndarray:
+    """A copy of the first `rows` rows, with as much room as `array` has."""
+    twin = np.zeros(array.shape, array.dtype)
+    twin[:rows] = array[:rows]
+    return twin

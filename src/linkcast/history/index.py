@@ -6,7 +6,7 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.data import Events
-from linkcast.history.compiled import as_longs, as_nodes, grown, kernel, view_kernel
+from linkcast.history.compiled import as_longs, as_nodes, copied, grown, kernel, view_kernel
 from linkcast.history.pairs import PairTable, find_pair
 from linkcast.history.scales import Scales
 from linkcast.history.timelines import SCALES, Timelines, accumulate, arcs_before
@@ -50,36 +50,41 @@ class Index(NamedTuple):
         )
 
     def appended(self, events: Events) -> Self:
-        """With `events` after the last one. Shares memory with this index, which it outdates."""
+        """With `events` after the last one. Shares memory, so only once for each index."""
         ends = np.stack([events.src, events.dst], axis=1)
         src = as_nodes(ends[:, : self.arcs_per_event].ravel())
         dst = as_nodes(ends[:, ::-1][:, : self.arcs_per_event].ravel())
-        size = self.size + len(src)
+        size, (pairs, numbers) = self.size + len(src), self.pairs.numbered(src, dst)
         index = self._replace(
             size=size,
             src=grown(self.src, size),
             dst=grown(self.dst, size),
             time=grown(self.time, size),
-            pairs=self.pairs.with_room_for(len(src)),
+            pairs=pairs,
         )
         new = slice(self.size, size)
         index.src[new], index.dst[new] = src, dst
         index.time[new] = events.time.repeat(self.arcs_per_event)
-        by_pair = self.by_pair.appended(index.pairs.number(src, dst), self.size)
+        by_pair = self.by_pair.appended(numbers, self.size)
         lists = self.by_src.appended(src, self.size), self.by_dst.appended(dst, self.size), by_pair
         marks, rate = index._marks(events, by_pair[1]), slowest_rate(self.scales)
         for lines, previous in lists:
             accumulate(lines.sums, previous, self.size, index.time, marks, rate)
         return index._replace(by_src=lists[0][0], by_dst=lists[1][0], by_pair=lists[2][0])
 
-    def truncated(self, events: int) -> Self:
-        """With only the first `events` events."""
+    def prefix(self, events: int) -> Self:
+        """A copy with only the first `events` events."""
         size = events * self.arcs_per_event
-        src, dst = self.src[size : self.size], self.dst[size : self.size]
-        self.by_src.drop_last(src)
-        self.by_dst.drop_last(dst)
-        self.by_pair.drop_last(self.pairs.number(src, dst))
-        return self._replace(size=size)
+        return self._replace(
+            size=size,
+            src=copied(self.src, size),
+            dst=copied(self.dst, size),
+            time=copied(self.time, size),
+            pairs=self.pairs.copy(),
+            by_src=self.by_src.prefix(size),
+            by_dst=self.by_dst.prefix(size),
+            by_pair=self.by_pair.prefix(size),
+        )
 
     def limits(self, times: Ints) -> Ints:
         """How many arcs come strictly before each time."""

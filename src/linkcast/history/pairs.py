@@ -15,26 +15,27 @@ _MAX_LOAD = 0.6
 class PairTable(NamedTuple):
     cells: Ints
     """`[a power of two, 3]`: source, destination and number; -1 where the cell is free."""
-    size: Ints
-    """`[1]`: the number of pairs."""
+    size: int
+    """The number of pairs. Cells with higher numbers are a later table's, and have no arcs here."""
 
     @classmethod
     def empty(cls, cells: int = 16) -> Self:
-        return cls(np.full((cells, 3), -1, np.int32), np.zeros(1, np.int64))
+        return cls(np.full((cells, 3), -1, np.int32), 0)
 
-    def with_room_for(self, extra: int) -> Self:
-        needed = int((self.size[0] + extra) / _MAX_LOAD)
-        if needed < len(self.cells):
-            return self
-        larger = self.empty(1 << needed.bit_length())._replace(size=self.size)
-        _rehash(self.cells, larger.cells)
-        return larger
-
-    def number(self, src: Ints, dst: Ints) -> Ints:
-        """The pairs' numbers, adding those that are new. There must be room for them."""
+    def numbered(self, src: Ints, dst: Ints) -> tuple[Self, Ints]:
+        """A table that has these pairs too, and their numbers. Shares memory."""
+        cells, needed = self.cells, int((self.size + len(src)) / _MAX_LOAD)
+        if needed >= len(cells):
+            cells = self.empty(1 << needed.bit_length()).cells
+            _rehash(self.cells, cells)
         numbers = np.empty(len(src), np.int32)
-        _number(self, src, dst, numbers)
-        return numbers
+        return type(self)(cells, _number(cells, self.size, src, dst, numbers)), numbers
+
+    def copy(self) -> Self:
+        """Clearing the cells that were filled last leaves every probe sequence as it once was."""
+        cells = self.cells.copy()
+        cells[cells[:, _NUMBER] >= self.size] = -1
+        return type(self)(cells, self.size)
 
 
 @kernel
@@ -53,13 +54,14 @@ def find_pair(table: PairTable, src: int, dst: int) -> int:
 
 
 @kernel
-def _number(table: PairTable, src: Ints, dst: Ints, numbers: Ints) -> None:
+def _number(cells: Ints, size: int, src: Ints, dst: Ints, numbers: Ints) -> int:
     for i in range(len(src)):
-        cell = table.cells[_cell(table.cells, src[i], dst[i])]
+        cell = cells[_cell(cells, src[i], dst[i])]
         if cell[_NUMBER] < 0:
-            cell[_SRC], cell[_DST], cell[_NUMBER] = src[i], dst[i], table.size[0]
-            table.size[0] += 1
+            cell[_SRC], cell[_DST], cell[_NUMBER] = src[i], dst[i], size
+            size += 1
         numbers[i] = cell[_NUMBER]
+    return size
 
 
 @kernel

@@ -1,7 +1,8 @@
-"""Appendable lists of arcs, one list for each node or pair, with running sums.
+"""Append-only adjacency lists of arcs, one list for each node or pair, with running sums.
 
 An arc is an event in one direction. Arcs are numbered in order of time, so "strictly before t"
-is "number below a limit", and any past state of a list is one binary search away.
+is "number below a limit", and any past state of a list is one binary search away. For the same
+reason a reader never sees what another thread appends meanwhile.
 """
 
 import math
@@ -10,91 +11,127 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import grown, kernel, view_kernel
+from linkcast.history.compiled import copied, grown, kernel, release_fence, view_kernel
 
 SCALES = 6
 """Counts are kept at this many decay rates, each six times as fast as the one before."""
 
 NO_ARC = np.iinfo(np.int32).max
-_START, _COUNT, _ROOM = range(3)
+_START_SHIFT, _COUNT_MASK = 31, 2**31 - 1
 _NEGLIGIBLE = 1e-6
 
 
 class Timelines(NamedTuple):
     spans: Ints
-    """`[lists, 3]`: where each list starts in `pool`, its length, and its room."""
+    """`[lists]`: each list's start in `pool` and its length, packed to change as one."""
+    rooms: Ints
+    """`[lists]`: the length at which each list must move."""
     pool: Ints
-    used: Ints
-    """`[1]`: how much of `pool` is handed out."""
+    used: int
+    """How much of `pool` is handed out."""
     following: Ints
-    """`[arcs]`: the next arc of the same list, or `NO_ARC`."""
+    """`[arcs]`: the next arc of the same list, or `NO_ARC`. Compare it with a limit."""
     sums: Floats
     """`[arcs, SCALES + marks]`: the list's decayed counts and summed marks just after each arc."""
 
     @classmethod
     def empty(cls, marks: int) -> Self:
-        return cls(
-            spans=np.zeros((0, 3), np.int32),
-            pool=np.zeros(0, np.int32),
-            used=np.zeros(1, np.int64),
-            following=np.zeros(0, np.int32),
-            sums=np.zeros((0, SCALES + marks), np.float32),
-        )
+        none, sums = np.zeros(0, np.int32), np.zeros((0, SCALES + marks), np.float32)
+        return cls(np.zeros(0, np.int64), none, none, 0, none, sums)
 
     def appended(self, owners: Ints, first: int) -> tuple[Self, Ints]:
         """With the arcs from number `first` on added to the lists `owners`. Shares memory.
 
         Also returns each arc's predecessor in its list, or -1, which `accumulate` needs next.
         """
-        spans = grown(self.spans, int(owners.max(initial=-1)) + 1)
+        lists, arcs = int(owners.max(initial=-1)) + 1, first + len(owners)
+        spans, rooms = grown(self.spans, lists), grown(self.rooms, lists)
         touched, added = np.unique(owners, return_counts=True)
-        held = spans[touched, _COUNT]
-        outgrown = held + added > spans[touched, _ROOM]
-        rooms = (2 * held + added)[outgrown]
-        arcs, previous = first + len(owners), np.empty(len(owners), np.int32)
-        lines = self._replace(
-            spans=spans,
-            pool=grown(self.pool, int(self.used[0] + rooms.sum())),
-            following=grown(self.following, arcs),
-            sums=grown(self.sums, arcs),
+        held = spans[touched] & _COUNT_MASK
+        outgrown = held + added > rooms[touched]
+        moved = touched[outgrown]
+        rooms[moved] = (2 * held + added)[outgrown]
+        used = self.used + int(rooms[moved].sum())
+        pool = grown(self.pool, used)
+        if pool is not self.pool:
+            spans = spans.copy()  # Readers of the old pool need spans that point into it.
+        lines = type(self)(
+            spans, rooms, pool, used, grown(self.following, arcs), grown(self.sums, arcs)
         )
-        _relocate(lines, touched[outgrown], rooms)
+        previous = np.empty(len(owners), np.int32)
+        _relocate(lines, moved, self.used)
         _link(lines, owners, first, previous)
         return lines, previous
 
-    def owners(self) -> Ints:
-        """The lists that hold an arc, by their latest one, newest first."""
-        owners = np.flatnonzero(self.spans[:, _COUNT])
-        start, count, _ = self.spans[owners].T
-        return owners[np.argsort(-self.pool[start + count - 1])]
+    def prefix(self, limit: int) -> Self:
+        """A copy with only the arcs below `limit`."""
+        following = copied(self.following, limit)
+        following[following >= limit] = NO_ARC
+        spans, rooms = np.zeros_like(self.spans), np.zeros(len(self.spans), np.int32)
+        pool = np.zeros(2 * limit, np.int32)
+        lines = type(self)(spans, rooms, pool, limit, following, copied(self.sums, limit))
+        _pack(self, limit, lines)
+        return lines
 
-    def drop_last(self, owners: Ints) -> None:
-        """Takes back the newest arc of a list, once for each time that `owners` names it."""
-        np.subtract.at(self.spans[:, _COUNT], owners, 1)
-        start, count, _ = self.spans[owners].T
-        self.following[self.pool[(start + count - 1)[count > 0]]] = NO_ARC
+    def owners(self, limit: int) -> Ints:
+        """The lists that hold an arc below `limit`, by their latest one, newest first."""
+        latest = np.empty(len(self.spans), np.int32)
+        _find_latest(self, limit, latest)
+        owners = np.flatnonzero(latest >= 0)
+        return owners[np.argsort(-latest[owners])]
 
 
 @kernel
-def _relocate(lines: Timelines, owners: Ints, rooms: Ints) -> None:
-    for i in range(len(owners)):
-        span, start = lines.spans[owners[i]], lines.used[0]
-        for offset in range(span[_COUNT]):
-            lines.pool[start + offset] = lines.pool[span[_START] + offset]
-        span[_START], span[_ROOM] = start, rooms[i]
-        lines.used[0] += rooms[i]
+def _publish(lines: Timelines, owner: int, start: int, count: int) -> None:
+    """Shows readers a list's entries, which must be written already."""
+    release_fence()
+    lines.spans[owner] = (start << _START_SHIFT) | count
+
+
+@kernel
+def _span(lines: Timelines, owner: int) -> tuple[int, int]:
+    span = lines.spans[owner]
+    return span >> _START_SHIFT, span & _COUNT_MASK
+
+
+@kernel
+def _relocate(lines: Timelines, owners: Ints, free: int) -> None:
+    for owner in owners:
+        start, count = _span(lines, owner)
+        for offset in range(count):
+            lines.pool[free + offset] = lines.pool[start + offset]
+        _publish(lines, owner, free, count)
+        free += lines.rooms[owner]
 
 
 @kernel
 def _link(lines: Timelines, owners: Ints, first: int, previous: Ints) -> None:
     for i in range(len(owners)):
-        arc, span = first + i, lines.spans[owners[i]]
-        end = span[_START] + span[_COUNT]
-        previous[i] = lines.pool[end - 1] if span[_COUNT] else -1
-        if span[_COUNT]:
+        arc, (start, count) = first + i, _span(lines, owners[i])
+        previous[i] = lines.pool[start + count - 1] if count else -1
+        if count:
             lines.following[previous[i]] = arc
-        lines.pool[end], lines.following[arc] = arc, NO_ARC
-        span[_COUNT] += 1
+        lines.pool[start + count], lines.following[arc] = arc, NO_ARC
+        _publish(lines, owners[i], start, count + 1)
+
+
+@kernel
+def _pack(lines: Timelines, limit: int, packed: Timelines) -> None:
+    free = 0
+    for owner in range(len(lines.spans)):
+        arcs = arcs_before(lines, owner, limit)
+        for offset in range(len(arcs)):
+            packed.pool[free + offset] = arcs[offset]
+        _publish(packed, owner, free, len(arcs))
+        packed.rooms[owner] = len(arcs)
+        free += len(arcs)
+
+
+@kernel
+def _find_latest(lines: Timelines, limit: int, latest: Ints) -> None:
+    for owner in range(len(latest)):
+        arcs = arcs_before(lines, owner, limit)
+        latest[owner] = arcs[-1] if len(arcs) else -1
 
 
 @kernel
@@ -133,8 +170,8 @@ def arcs_before(lines: Timelines, owner: int, limit: int) -> Ints:
 def _extent_before(lines: Timelines, owner: int, limit: int) -> tuple[int, int]:
     if not 0 <= owner < len(lines.spans):
         return 0, 0
-    start = np.int64(lines.spans[owner, _START])
-    low, high = start, start + lines.spans[owner, _COUNT]
+    start, count = _span(lines, owner)
+    low, high = start, start + count
     if high > low and lines.pool[high - 1] < limit:
         low = high
     while low < high:

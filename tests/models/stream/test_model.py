@@ -113,10 +113,10 @@ def test_the_cache_follows_the_history_exactly(encoder, kind):
     model, history = fit(events[:100], encoder=encoder, hops=2, batch_size=16)
     in_pieces, pieces = deepcopy(model), history.copy()
     for rows in (slice(150, 180), slice(100, 150), slice(180, 200)):
-        pieces.merge(events[rows])
+        pieces = pieces.merged(events[rows])
         score_events(in_pieces, pieces, first=len(pieces) - 1)
         in_pieces.restore(in_pieces.to_state(), pieces, None)
-    history.merge(events[100:])
+    history = history.merged(events[100:])
     np.testing.assert_array_equal(
         score_events(in_pieces, pieces, 190), score_events(model, history, 190)
     )
