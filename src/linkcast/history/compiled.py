@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,10 +10,11 @@ import numpy as np
 from numba.extending import intrinsic
 
 from linkcast.arrays import Ints
+from linkcast.history.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _SLICES_PER_THREAD = 4
 
 
@@ -22,12 +24,19 @@ def kernel(function: Function) -> Function:
     Without the runtime (`_nrt`), handing the index's arrays to a helper costs no atomic
     reference counts, which would otherwise outweigh the work.
     """
-    return cast(Function, numba.njit(function, **_OPTIONS))
+    return _compiled(function)
 
 
 def view_kernel(function: Function) -> Function:
     """A helper that returns part of an array, which without the runtime only inlined code can."""
-    return cast(Function, numba.njit(function, inline="always", **_OPTIONS))
+    return _compiled(function, inline="always")
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(function, **_OPTIONS, **options)
+    with suppress(RuntimeError):  # With no writable folder, each process compiles for itself.
+        dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 @intrinsic
