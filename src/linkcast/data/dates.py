@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.data.numbers import Texts
+from linkcast.data.zones import ZONE_HOURS
 from linkcast.errors import LinkcastError
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
@@ -16,14 +17,12 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {"sept": 9} | {
     name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])
 }
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9}
-_ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _ISO = re.compile(r"[0-9]{4}([-/.][0-9]|[0-9]{4}([T ]|$))")
 _TIME_OF_DAY = re.compile(
     rf"""(?:^|[t\s,:_])(?P<hour>\d\d?)
     (?: :(?P<minute>\d\d) (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d+))? )? | (?=\s*[ap]\.?m) )
     (?: \s*(?P<half>[ap])\.?m\b\.? )?
-    (?: \s*(?P<zone>{"|".join(_ZONE_HOURS)})\b )?
+    (?: \s*(?P<zone>{"|".join(ZONE_HOURS)})\b )?
     (?: \s*(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)? )?
     (?![\d:])""",
     re.VERBOSE | re.ASCII,
@@ -137,7 +136,7 @@ def _split(text: str) -> tuple[str, int]:
     if clock["half"]:
         hour = hour % 12 + 12 * (clock["half"] == "p")
     offset = (-1 if clock["sign"] == "-" else 1) * (60 * zone_hour + zone_minute)
-    minutes = 60 * (hour - _ZONE_HOURS.get(clock["zone"], 0)) + minute - offset
+    minutes = 60 * (hour - ZONE_HOURS.get(clock["zone"], 0)) + minute - offset
     fraction = round(float(f"0.{clock['fraction'] or 0}") * 10**6)
     day = f"{text[: clock.start()]} {text[clock.end() :]}"
     return day, (60 * minutes + second) * 10**6 + fraction

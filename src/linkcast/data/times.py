@@ -12,12 +12,13 @@ from linkcast.data.dates import parse_dates
 from linkcast.data.ids import canonical_texts
 from linkcast.data.names import words
 from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
+from linkcast.data.zones import zone_of_stamps, zone_of_texts
 from linkcast.errors import LinkcastError
 
 _UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 _UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _SERIAL_DAYS, _SERIAL_EPOCH = (33_000, 55_000), 25_569  # 1990 to 2050, and 1970.
-_COMPACT_FORMATS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Times:
 
     format: str | None = None
     column: str = ""
+    zone: str | None = None
+    """The zone that the column's dates are in, if they name one. `values` are in UTC."""
 
     @classmethod
     def of_numbers(cls, values: NDArray[Any], unit: str | None = None) -> "Times":
@@ -89,7 +92,7 @@ def read_times(
             return numbers
         texts = canonical_texts(texts)  # A column with a gap holds 202403.0.
     stamps, settled = parse_dates(texts, name, time_format, insist)
-    return replace(_of_stamps(stamps[codes], present), format=settled)
+    return replace(_of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps))
 
 
 def _holds_numbers(texts: Texts) -> bool:
@@ -99,7 +102,8 @@ def _holds_numbers(texts: Texts) -> bool:
 
 def _of_typed(column: pd.Series, present: Bools) -> Times:
     if column.dtype.kind == "M":
-        return _of_stamps(pd.DatetimeIndex(column), present)
+        stamps = pd.DatetimeIndex(column)
+        return replace(_of_stamps(stamps, present), zone=zone_of_stamps(stamps))
     if column.dtype.kind == "m":
         return _of_stamps(pd.TimedeltaIndex(column), present)
     if column.dtype.kind == "u" and len(column) and column.max() >= 2**63:
