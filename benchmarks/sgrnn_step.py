@@ -85,7 +85,9 @@ def main() -> None:
     print(f"{device}, {torch.get_num_threads()} threads; median milliseconds a step")
     for name in ("facebook", "cora"):
         events = read_dataset(name, locate(name, arguments.data))
-        series = Series.whole(History(events), Grid(int(events.time[-1]), choose_horizon(events)))
+        series = Series.whole(
+            History(events), Grid(int(events.time[-1]), choose_horizon(events), events.schema.clock)
+        )
         obvious = time_obvious(series, device, arguments.steps)
         print(f"{name}, obvious: {1e3 * obvious:.1f}")
         for label, exact_pairs in (("default", EXACT_PAIRS), ("all pairs", series.rows**2)):

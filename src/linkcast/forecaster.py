@@ -15,7 +15,7 @@ import pandas as pd
 
 from linkcast.arrays import Floats, Ints
 from linkcast.checks import one_of
-from linkcast.data import Events, Role, adopt, as_events
+from linkcast.data import Duration, Events, Role, adopt, as_events
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.fitted import Fitted
 from linkcast.forecasting.horizon import Ticks
@@ -244,8 +244,8 @@ class Forecaster:
         self._change(lambda: replace(self._fitted, extras=values))
 
     @property
-    def horizon(self) -> int:
-        """In ticks."""
+    def horizon(self) -> Duration:
+        """In ticks: the nominal length, where it is calendar months."""
         return self._fitted.plan.horizon
 
     @property

@@ -125,7 +125,9 @@ def test_durations(week):
     assert Clock(dated=True).duration(week) == 7 * DAY
 
 
-@pytest.mark.parametrize("bad", ["", "7", "0d", "-1d", "1M", "1y", "d", "nan", "1e99d", None])
+@pytest.mark.parametrize(
+    "bad", ["", "7", "0d", "-1d", "1M", "1.5mo", "1mo 2d", "d", "nan", "1e99d", None]
+)
 def test_bad_durations(bad):
     with pytest.raises(LinkcastError):
         Clock(dated=True).duration(bad)

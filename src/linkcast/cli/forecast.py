@@ -131,7 +131,7 @@ def _tell(forecaster: "Forecaster", source: Path, saved: bool, as_of: str | None
     from linkcast.report.wording import window_text
 
     tested, history = saved_backtest(forecaster), forecaster.history
-    window = window_text(history.schema.clock, *forecaster.window(as_of))
+    window = window_text(history.schema.clock, *forecaster.window(as_of), forecaster.horizon)
     if tested and not tested.beats_rules:
         say(f"{tested.verdict}\n", "bold yellow")
     if saved:

@@ -102,7 +102,7 @@ class Modelling(Flags):
 
     horizon: Annotated[
         str | None,
-        flag("The window's length: 7d, 12h, or a number of time units.", metavar="LENGTH"),
+        flag("The window's length: 12h, 7d, 1mo, or a number of time units.", metavar="LENGTH"),
     ] = None
     encoder: Annotated[
         str | None,

@@ -25,7 +25,7 @@ def score(
     forecaster = load(model)
     schema = forecaster.history.schema
     asked = read_pairs(pairs, schema)
-    say(f"Window: {window_text(schema.clock, *forecaster.window(as_of))}.")
+    say(f"Window: {window_text(schema.clock, *forecaster.window(as_of), forecaster.horizon)}.")
     Delivery([forecaster.score(asked, as_of)], out).show()
     mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of))
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")

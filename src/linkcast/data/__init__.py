@@ -2,17 +2,20 @@
 
 from linkcast.data.adopting import adopt, adopt_in_order
 from linkcast.data.clock import Clock
+from linkcast.data.durations import Duration
 from linkcast.data.events import Events, canonical_order
 from linkcast.data.lists import read_ids, read_pairs
 from linkcast.data.nodes import NodeTable
 from linkcast.data.reading import as_events, read_events
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.shop import shop_log
+from linkcast.data.steps import time_step
 from linkcast.data.tables.writing import table_format, write_table
 from linkcast.data.vocabulary import Role, Vocabulary
 
 __all__ = [
     "Clock",
+    "Duration",
     "Events",
     "NodeTable",
     "Role",
@@ -28,5 +31,6 @@ __all__ = [
     "read_pairs",
     "shop_log",
     "table_format",
+    "time_step",
     "write_table",
 ]

@@ -97,8 +97,9 @@ def _time_kind(schema: Schema) -> str:
     if not clock.dated:
         return "plain numbers"
     if clock.unit:
-        return f"Unix time in {clock.unit}, shown in UTC"
-    kind = "whole days" if clock.whole_days else "dates and times, as written or in UTC if zoned"
+        return f"Unix time in {clock.unit}, shown in {clock.zone or 'UTC'}"
+    kind = "whole days" if clock.whole_days else "dates and times"
+    kind += f" by the clocks of {clock.zone}" if clock.zone else ""
     return f"{kind}, read as {clock.format}" if clock.format else kind
 
 

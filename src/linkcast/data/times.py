@@ -92,7 +92,9 @@ def read_times(
             return numbers
         texts = canonical_texts(texts)  # A column with a gap holds 202403.0.
     stamps, settled = parse_dates(texts, name, time_format, insist)
-    return replace(_of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps))
+    return replace(
+        _of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps)
+    )
 
 
 def _holds_numbers(texts: Texts) -> bool:

@@ -79,15 +79,16 @@ class SnapshotProtocol(Protocol):
 
     def _divide(self, events: Events, horizon: int) -> tuple[Series, range]:
         """The log's whole snapshots, on the grid that a fit on the earlier ones will choose."""
-        count, last = self._asked_for, int(events.time[-1])
-        end = last - count * horizon * (self.period == "validation")
-        earlier = events.until(end - count * horizon)
+        count, last, clock = self._asked_for, int(events.time[-1]), events.schema.clock
+        unread = count * (self.period == "validation")
+        end = clock.after(last, horizon, -unread)
+        earlier = events.until(clock.after(last, horizon, -unread - count))
         if not len(earlier):
             raise LinkcastError(
                 f"No snapshot is left to learn from before the {count} to be tested. Lower split, "
                 "or use a shorter horizon."
             )
-        grid, history = Grid(int(earlier.time[-1]), horizon), History(events.compact())
+        grid, history = Grid(int(earlier.time[-1]), horizon, clock), History(events.compact())
         final = grid.complete_before(end + 1)
         numbers = np.union1d(
             Series.whole(history, grid).numbers, np.arange(final - count, final) + 1
@@ -132,7 +133,7 @@ class Prediction(SnapshotProtocol):
             else:
                 overall = self._judge(series, step, every[now], fitted, start)
                 yield overall | {"new_auc": new["auc"], "new_ap": new["ap"]}
-            _deliver(series.history.events, start, series.grid.horizon, fitted)
+            _deliver(series.history.events, series, step, fitted)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,7 +154,7 @@ class Detection(SnapshotProtocol):
     def _measure_each(self, series: Series, tests: range, fitted: Forecaster) -> Iterator[Metrics]:
         shown, hidden = self._shown(series, tests), series.links[_lots(series) < _TEST_SHARE]
         for step in tests:
-            _deliver(shown, _start(series, step), series.grid.horizon, fitted)
+            _deliver(shown, series, step, fitted)
             yield self._judge(series, step, hidden[hidden.step == step], fitted)
 
 
@@ -188,8 +189,9 @@ def _start(series: Series, step: int) -> int:
     return int(series.grid.end(series.numbers[step] - 1))
 
 
-def _deliver(events: Events, start: int, horizon: int, fitted: Forecaster) -> None:
-    if len(snapshot := events.between(start, start + horizon)):
+def _deliver(events: Events, series: Series, step: int, fitted: Forecaster) -> None:
+    end = int(series.grid.end(series.numbers[step]))
+    if len(snapshot := events.between(_start(series, step), end)):
         fitted.update(snapshot)
 
 

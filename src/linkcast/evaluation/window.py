@@ -63,16 +63,18 @@ class Rolling(Protocol):
 
     def windows(self, events: Events, horizon: int) -> list[Window]:
         start, stop = self._period(events, horizon)
-        count = (stop - start) // horizon
+        clock = events.schema.clock
+        count = clock.steps_between(start, stop, horizon)
         if count < 1:
-            length = events.schema.clock.format_duration(horizon)
+            length = clock.format_duration(horizon)
             raise LinkcastError(
                 f"No whole window of {length} fits in the {self.period} period: "
                 f"{describe_span(events)}. Shorten the horizon, or split earlier."
             )
         steps = np.linspace(0, count - 1, min(count, self.cutoffs)).round()
-        starts = [start + int(step) * horizon for step in steps]
-        return [Window(events, t, t + horizon, self.sample, self.new_only) for t in starts]
+        starts = clock.after(start, horizon, steps.astype(np.int64))
+        spans = zip(starts.tolist(), clock.after(starts, horizon).tolist(), strict=True)
+        return [Window(events, *span, self.sample, self.new_only) for span in spans]
 
     def _ends(self, events: Events) -> list[int]:
         ends = period_ends(events, self.split, by_count)
@@ -87,7 +89,8 @@ class Rolling(Protocol):
         *given, test_start = self._ends(events)
         if self.period == "test":
             return test_start, int(events.time[-1])
-        usual = min(by_count(events.until(test_start), VALIDATION_START), test_start - horizon)
+        latest = events.schema.clock.after(test_start, horizon, -1)
+        usual = min(by_count(events.until(test_start), VALIDATION_START), latest)
         return given[0] if given else max(usual, int(events.time[0])), test_start
 
     def _judge(self, window: Window, model: Forecaster) -> Metrics:

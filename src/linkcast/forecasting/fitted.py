@@ -60,7 +60,7 @@ class Fitted:
             train_end = int(events.time[int(_TRAINING_SHARE * (len(events) - 1))])
         if calibrate and settings.task == "forecast":
             check_long_enough(events, horizon)
-            train_end = min(train_end, origin - horizon)
+            train_end = min(train_end, events.schema.clock.after(origin, horizon, -1))
         plan, history = Plan(train_end, horizon, origin, checkpoint), History(events)
         past = Past(history, model, horizon)
         if calibrate and settings.task == "missing":
@@ -80,19 +80,20 @@ class Fitted:
     def window(self, as_of: int | None) -> tuple[int, int]:
         """`(start, end]` in ticks. Under `task="missing"` it is the latest snapshot."""
         last, horizon = int(self.history.time[-1]), self.plan.horizon
+        clock, origin = self.history.schema.clock, self.plan.origin
         if self.settings.task == "missing":
             if as_of is not None:
                 raise LinkcastError("task='missing' is about the latest snapshot. Leave out as_of.")
-            end = last + (self.plan.origin - last) % horizon
-            return end - horizon, end
+            steps = clock.steps_between(origin, last - 1, horizon)
+            return clock.after(origin, horizon, steps), clock.after(origin, horizon, steps + 1)
         if as_of is not None and as_of < last:
-            show = self.history.schema.clock.format_instant
+            show = clock.format_instant
             raise LinkcastError(
                 f"as_of {show(as_of)} is before the history's end, {show(last)}, so the model has "
                 "already seen that window. Give a later as_of, or look back with evaluate."
             )
         start = last if as_of is None else as_of
-        return start, start + horizon
+        return start, clock.after(start, horizon)
 
     def outlook(self, as_of: int | None) -> Outlook:
         start, end = self.window(as_of)
@@ -102,8 +103,8 @@ class Fitted:
 
     def to_state(self) -> State:
         return {
-            "settings": self.settings.to_state(self.plan.horizon),
-            "plan": [self.plan.train_end, self.plan.horizon, self.plan.origin],
+            "settings": self.settings.to_state(int(self.plan.horizon)),
+            "plan": [self.plan.train_end, int(self.plan.horizon), self.plan.origin],
             "on_snapshots": self.on_snapshots,
             "events": self.history.events.to_state(),
             "scales": list(self.history.index.scales),
@@ -170,4 +171,4 @@ def _saved_plan(state: State, history: History) -> Plan:
     train_end, horizon, origin = (saved_whole(ticks, "plan") for ticks in state["plan"])
     require(0 < horizon == state["settings"]["horizon"], "horizon")
     require(train_end <= origin and history.time[0] <= origin <= history.time[-1], "plan")
-    return Plan(train_end, horizon, origin)
+    return Plan(train_end, history.schema.clock.span(horizon), origin)

@@ -3,9 +3,7 @@
 import math
 from typing import Any
 
-import numpy as np
-
-from linkcast.data import Events
+from linkcast.data import Duration, Events, time_step
 from linkcast.errors import LinkcastError
 
 MAX_AUTO_SNAPSHOTS = 50
@@ -21,23 +19,20 @@ class Ticks(int):
     """A time or a duration that is already in the clock's ticks."""
 
 
-def time_step(events: Events) -> int:
-    """The spacing of the grid that all times lie on: a day for bare dates. 0 for a single time."""
-    return int(np.gcd.reduce(np.diff(events.time), initial=0))
-
-
 def is_snapshots(events: Events, horizon: int) -> bool:
-    return horizon == time_step(events) and _extent(events) <= MAX_AUTO_SNAPSHOTS * horizon
+    return horizon == time_step(events) and _extent(events, horizon) <= MAX_AUTO_SNAPSHOTS * horizon
 
 
-def choose_horizon(events: Events, horizon: Any = None) -> int:
-    """The user's horizon in ticks, or else one that suits the data."""
-    if horizon is None:
-        step = max(time_step(events), 1)
-        if _extent(events) <= MAX_AUTO_SNAPSHOTS * step:
-            return step
-        return max(events.schema.clock.round_duration(_extent(events) // _HORIZONS_IN_A_LOG), step)
-    return int(horizon) if isinstance(horizon, Ticks) else events.schema.clock.duration(horizon)
+def choose_horizon(events: Events, horizon: Any = None) -> Duration:
+    """The user's horizon, or else one that suits the data: a month for monthly data."""
+    clock = events.schema.clock
+    if horizon is not None:
+        return clock.span(horizon) if isinstance(horizon, Ticks) else clock.duration(horizon)
+    step = time_step(events) or Duration(1)
+    extent = _extent(events, step)
+    if step.months or extent <= MAX_AUTO_SNAPSHOTS * step:
+        return step
+    return max(clock.round_duration(extent // _HORIZONS_IN_A_LOG), step)
 
 
 def check_long_enough(events: Events, horizon: int) -> None:
@@ -48,15 +43,17 @@ def check_long_enough(events: Events, horizon: int) -> None:
             "Every event has the same time, so there is no past to learn from. "
             "Check the time column, or add earlier events."
         )
-    if horizon < step and len(events) > MAX_AUTO_SNAPSHOTS:
+    if horizon < step and not step.months and len(events) > MAX_AUTO_SNAPSHOTS:
         raise LinkcastError(
             f"The horizon {clock.format_duration(horizon)} is shorter than the log's time step, so "
             f"no window would hold a link. Use a horizon of {clock.format_duration(step)} or more."
         )
-    if _extent(events) < MIN_HORIZONS * horizon or _extent(events) - step < horizon:
-        longest = max(clock.round_duration(_extent(events) // 2), step)
+    extent = _extent(events, step)
+    if extent < MIN_HORIZONS * horizon or extent - step < horizon:
+        half = extent // 2
+        longest = max(half - half % step if step.months else clock.round_duration(half), step)
         raise LinkcastError(
-            f"The log covers {clock.format_duration(_extent(events))}, too little for a horizon of "
+            f"The log covers {clock.format_duration(extent)}, too little for a horizon of "
             f"{clock.format_duration(horizon)}: a forecast needs two horizons of history. "
             f"Use a horizon of {clock.format_duration(longest)} or less, or add older events."
         )
@@ -67,7 +64,8 @@ def cut_off_spacing(events: Events, horizon: int) -> tuple[int, int]:
 
     Windows overlap if they are few, and skip if many.
     """
-    step, windows = max(time_step(events), 1), max(_extent(events) / horizon, 1)
+    step = max(time_step(events), 1)
+    windows = max(_extent(events, step) / horizon, 1)
 
     def part(parts: int) -> int:
         return max(horizon // parts // step, 1) * step
@@ -77,6 +75,7 @@ def cut_off_spacing(events: Events, horizon: int) -> tuple[int, int]:
     return part(min(math.ceil(_CUT_OFFS_IN_A_LOG / windows), _FINE_STEPS)), part(_FINE_STEPS)
 
 
-def _extent(events: Events) -> int:
-    """The time that the log covers, its last step included."""
-    return int(events.time[-1]) - int(events.time[0]) + time_step(events)
+def _extent(events: Events, step: int) -> int:
+    """The nominal time that the log covers: a whole number of steps, the last one included."""
+    between = int(events.time[-1]) - int(events.time[0])
+    return ((between + step // 2) // step + 1) * step

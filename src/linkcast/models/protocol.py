@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 import torch
 
 from linkcast.arrays import Floats, Ints, State
+from linkcast.data import Duration
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.training import Epoch
@@ -35,12 +36,12 @@ class Plan:
     """How one fit divides time, in ticks.
 
     Events up to and including `train_end` are for training and the later ones for validation.
-    Snapshot k is `(origin + (k - 1) * horizon, origin + k * horizon]`, so snapshot 0 is the last
+    Snapshot k ends k horizons after `origin`, by the log's calendar, so snapshot 0 is the last
     one of the fitted history, and the grid stays put when events are added.
     """
 
     train_end: int
-    horizon: int
+    horizon: Duration
     origin: int
     checkpoint: Path | None = None
 

@@ -1,6 +1,7 @@
 """The numbers that the report shows, gathered from a fitted forecaster."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ class Findings:
 
     clock: Clock
     window: tuple[int, int]
+    horizon: int
     expected_links: tuple[float, float, float]
     activity: pd.DataFrame
     backtest: Backtest | None
@@ -37,6 +39,7 @@ class Findings:
         return cls(
             clock=forecaster.history.schema.clock,
             window=forecaster.window(as_of),
+            horizon=forecaster.horizon,
             expected_links=forecaster.expected_links(as_of),
             activity=activity(forecaster.history.events, forecaster.horizon),
             backtest=tested,
@@ -67,16 +70,16 @@ def activity(events: Events, horizon: int) -> pd.DataFrame:
 
     `known` counts those whose two ends were seen before the window, as `expected_links` does.
     """
-    end = int(events.time[-1])
-    count = min((end - int(events.time[0])) // horizon + 1, _MOST_WINDOWS)
-    starts = end - horizon * np.arange(count, 0, -1)
+    end, clock = int(events.time[-1]), events.schema.clock
+    count = min(-clock.steps_between(end, int(events.time[0]) - 1, horizon), _MOST_WINDOWS)
+    edges = clock.after(end, horizon, np.arange(-count, 1))
     first_seen = np.full(len(events.vocabulary), end)
     np.minimum.at(first_seen, events.src, events.time)
     np.minimum.at(first_seen, events.dst, events.time)
     np.minimum.at(first_seen, events.nodes.node, events.nodes.since)
     rows = []
-    for start in starts.tolist():
-        window = events.between(start, start + horizon)
+    for start, stop in pairwise(edges.tolist()):
+        window = events.between(start, stop)
         pairs = pd.unique(window.src.astype(np.int64) * len(first_seen) + window.dst)
         both_seen = first_seen[np.stack(np.divmod(pairs, len(first_seen)))].max(axis=0)
         rows.append((start, len(pairs), np.count_nonzero(both_seen <= start)))

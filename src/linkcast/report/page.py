@@ -57,7 +57,7 @@ def _render(forecaster: Forecaster, found: Findings, forecast: pd.DataFrame) -> 
         events=events,
         ends=_column_titles(events.schema.columns),
         found=found,
-        window=wording.window_text(found.clock, *found.window),
+        window=wording.window_text(found.clock, *found.window, found.horizon),
         backtest=found.backtest,
         rules=_RULES,
         images={name: _data_uri(figure) for name, figure in drawn.items()},

@@ -41,7 +41,7 @@ def draw(found: Findings) -> dict[str, "Figure"]:
 
 def draw_activity(found: Findings, size: Size) -> "Figure":
     figure, (axes,) = _canvas(size)
-    place, (start, end) = found.clock.values, found.window
+    place, (start, end) = lambda ticks: found.clock.values(found.clock.local(ticks)), found.window
     past, half = found.activity, (end - start) // 2
     edges = place(np.append(past["start"], past["start"].iloc[-1] + end - start))
     axes.stairs(past["pairs"], edges, fill=True, color="#e3e8ed", label="with a newcomer")

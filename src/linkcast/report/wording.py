@@ -21,10 +21,10 @@ def rounded(count: float) -> str:
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
 
 
-def window_text(clock: Clock, start: int, end: int) -> str:
+def window_text(clock: Clock, start: int, end: int, horizon: int) -> str:
     """The window `(start, end]`."""
     after, until = clock.format_instant(start), clock.format_instant(end)
-    length = clock.format_duration(end - start) if clock.dated else "times"
+    length = clock.format_duration(horizon) if clock.dated else "times"
     return f"the {length} after {after}, up to and including {until}"
 
 
@@ -40,6 +40,7 @@ def _ago(age: float, clock: Clock) -> str:
     if not clock.dated:
         return f"{age:,.10g} time unit{'' if age == 1 else 's'} ago" if age else "just now"
     for unit, seconds in _SPANS[:1] if clock.whole_days else _SPANS:
-        if amount := int(age // seconds):
+        # A day across a clock change is an hour short.
+        if amount := round(age / seconds) if clock.whole_days else int(age // seconds):
             return f"{counted(amount, unit)} ago"
     return "today" if clock.whole_days else "just now"

@@ -40,7 +40,8 @@ def undirected(log, **options):
 
 def series_of(events):
     return Series.whole(
-        History(events), Grid(int(events.time[-1]), events.schema.clock.duration(1))
+        History(events),
+        Grid(int(events.time[-1]), events.schema.clock.duration(1), events.schema.clock),
     )
 
 

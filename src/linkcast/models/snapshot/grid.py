@@ -18,16 +18,17 @@ QUIET_SNAPSHOTS = 16
 
 @dataclass(frozen=True)
 class Grid:
-    """Snapshot k is `(origin + (k - 1) * horizon, origin + k * horizon]`, in ticks."""
+    """Snapshot k is the horizon that ends k horizons after `origin`, by the clock's calendar."""
 
     origin: int
     horizon: int
+    clock: Clock
 
     def containing(self, time: Any) -> Any:
-        return -((self.origin - time) // self.horizon)
+        return self.clock.steps_between(self.origin, time - 1, self.horizon) + 1
 
     def end(self, number: Any) -> Any:
-        return self.origin + number * self.horizon
+        return self.clock.after(self.origin, self.horizon, number)
 
     def complete_before(self, time: Any) -> Any:
         """The latest snapshot that ends strictly before a time, or before each of an array."""
@@ -43,8 +44,9 @@ class Grid:
         numbers = np.unique(busy[:, None] + np.arange(QUIET_SNAPSHOTS + 1))
         return numbers[numbers <= last]
 
-    def check_size(self, times: Ints, clock: Clock) -> None:
+    def check_size(self, times: Ints) -> None:
         """Refuses a horizon that cuts these sorted times into more snapshots than a fit takes."""
+        clock = self.clock
         count = len(self.numbers(times, self.containing(times[-1])))
         if count > MAX_SNAPSHOTS:
             enough = clock.round_duration(int(times[-1] - times[0]) // 50 + 1)

@@ -49,14 +49,16 @@ class SnapshotModel(Model):
         self._best = _Best(auc=0.5, epoch=1)
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
-        grid = Grid(plan.origin, plan.horizon)
-        grid.check_size(history.time, history.schema.clock)
+        grid = Grid(plan.origin, plan.horizon, history.schema.clock)
+        grid.check_size(history.time)
         lesson = self._lesson(Series.whole(history, grid), plan)
         trained_until = int(grid.end(lesson.series.numbers[lesson.steps - 1]))
         self.unseen_after = None if self._detects else trained_until
         self._assemble(Features.of(history.nodes, history.node_count, trained_until), history, plan)
         settings = self.label, self._options, self._setup.seed, self._setup.task
-        identity = repr((settings, grid, trained_until, history.fingerprint(len(history))))
+        identity = repr(
+            (settings, plan.origin, plan.horizon, trained_until, history.fingerprint(len(history)))
+        )
         schedule = replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
         return self._learn(lesson, schedule)
 
@@ -99,7 +101,7 @@ class SnapshotModel(Model):
     def _assemble(self, features: Features, history: History, plan: Plan) -> None:
         blueprint = Blueprint(self._options, features, not history.symmetric, self._detects)
         self.network = self._build(blueprint).to(self._setup.device)
-        self._grid = Grid(plan.origin, plan.horizon)
+        self._grid = Grid(plan.origin, plan.horizon, history.schema.clock)
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
             self.shortlist = 2000

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from linkcast.arrays import Floats
-from linkcast.data.clock import MAX_TICKS
+from linkcast.data.ticks import MAX_TICKS
 from linkcast.history import History
 from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
