@@ -32,7 +32,8 @@ def missing(
         models.tell_events(events)
         forecaster.fit(events)
     heading(f"Missing links by {forecaster.label}")
-    snapshot = window_text(events.schema.clock, *forecaster.window(), forecaster.horizon)
+    clock = forecaster.history.schema.clock
+    snapshot = window_text(clock, *forecaster.window(), forecaster.horizon)
     say(f"  Snapshot: {snapshot}.")
     models.tell_notes(forecaster)
     Delivery([forecaster.missing(k)], out).show()
