@@ -1,6 +1,8 @@
 """Imports between folders point one way, and only the command prints."""
 
 import ast
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
 LAYERS = [
-    *["errors", "checks", "arrays", "claims", "progress", "files"],
+    *["errors", "checks", "arrays", "claims", "progress", "distributed", "files"],
     *["data", "history", "updating"],
     *["metrics", "nn", "training", "models", "forecasting", "storage"],
     *["forecaster", "evaluation", "report", "__init__", "cli", "__main__"],
@@ -49,3 +51,24 @@ def test_the_library_never_prints():
     for layer in set(LAYERS) - {"cli"}:
         names = {node.id for node in nodes_of(layer) if isinstance(node, ast.Name)}
         assert "print" not in names, layer
+
+
+def imported_by(code: str) -> set[str]:
+    script = f"import sys; {code}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_a_rule_is_built_without_torch():
+    code = "from linkcast import cli, distributed, metrics, models, storage; "
+    code += "import linkcast.models.snapshot.series; distributed.join(); distributed.gather(0); "
+    code += "models.MODELS['counts'](models.Setup(device='auto'))"
+    assert not imported_by(code) & {"torch", "scipy.special"}
+
+
+def test_drawing_is_imported_when_used():
+    assert not imported_by("import linkcast.report") & {"matplotlib", "jinja2", "networkx"}
+
+
+@pytest.mark.xfail(reason="The window head is written in torch.", strict=True)
+def test_only_the_papers_models_import_torch():
+    assert "torch" not in imported_by("from linkcast import evaluation, forecaster, report")

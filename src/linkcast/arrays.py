@@ -10,6 +10,9 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
+Epoch = dict[str, float]
+"""A row of the training log."""
+
 State = dict[str, Any]
 """What a part saves: nested dicts whose leaves are JSON values or numeric NumPy arrays."""
 

@@ -1,6 +1,7 @@
 """Checking the values of options, with one wording for all of them."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -57,3 +58,8 @@ POSITIVE = number("a number above 0", lambda value: value > 0)
 NOT_NEGATIVE = number("a number of at least 0", lambda value: value >= 0)
 SHARE = number("at least 0 and below 1", lambda value: 0 <= value < 1)
 SWITCH = Expected("True or False", lambda value: isinstance(value, bool))
+
+
+def check_device_name(name: str) -> None:
+    if not re.fullmatch(r"auto|(cpu|cuda)(:[0-9]+)?", name):
+        raise LinkcastError(f"Unknown device {name!r}. Use 'auto', 'cpu', 'cuda' or 'cuda:N'.")

@@ -16,6 +16,7 @@ import pandas as pd
 from linkcast.arrays import Floats, Ints
 from linkcast.checks import one_of
 from linkcast.data import Duration, Events, Role, adopt, as_events
+from linkcast.distributed import gather, join, world
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.fitted import Fitted
 from linkcast.forecasting.horizon import Ticks
@@ -27,7 +28,6 @@ from linkcast.forecasting.settings import Settings
 from linkcast.history import History, facts, joined
 from linkcast.models import AUTO
 from linkcast.storage import read_state, write_state
-from linkcast.training import gather, join, world
 from linkcast.updating import Update, updated
 
 __all__ = ["Forecaster", "Ticks", "Update", "load"]

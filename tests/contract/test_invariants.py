@@ -9,7 +9,8 @@ import pytest
 import torch
 
 import linkcast as lc
-from linkcast.models import AUTO, MODELS, RULES, snapshot, stream
+from linkcast.models import AUTO, MODELS, RULES
+from linkcast.models.registry import SNAPSHOT_MODELS, STREAM_MODELS
 from tests.logs import all_pairs, habit_log, noise_log
 
 ENCODERS = ["jodie", "dysat", "tgat", "tgn", "apan"]
@@ -18,12 +19,12 @@ SMALL_STREAM = {**SMALL, "batch_size": 60}
 CHOICES = {
     AUTO: {"model": AUTO, "epochs": 1, "batch_size": 60},
     **{name: {"model": name} for name in RULES},
-    **{name: {"model": name, **SMALL} for name in snapshot.MODELS},
-    **{name: {"model": name, **SMALL_STREAM} for name in stream.MODELS},
+    **{name: {"model": name, **SMALL} for name in SNAPSHOT_MODELS},
+    **{name: {"model": name, **SMALL_STREAM} for name in STREAM_MODELS},
     **{
         f"{encoder}+{name}": {"model": name, "encoder": encoder, "neighbors": 3, **SMALL_STREAM}
         for encoder in ENCODERS
-        for name in stream.MODELS
+        for name in STREAM_MODELS
     },
     "stale tgn": {"model": "plain", "encoder": "tgn", "stale": True, **SMALL_STREAM},
     "tgn+gsnop+evidence": {"model": "gsnop", "encoder": "tgn", "evidence": True, **SMALL_STREAM},

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from linkcast import LinkcastError
-from linkcast.training import distributed
+from linkcast import LinkcastError, distributed
+from linkcast.training.all_reduce import average
 from tests.training.worker import results
 
 
@@ -49,6 +49,6 @@ def test_a_lost_peer_is_named(monkeypatch):
     monkeypatch.setattr(distributed, "world", lambda: (0, 2))
     monkeypatch.setattr(torch.distributed, "all_gather_object", hang_up)
     monkeypatch.setattr(torch.distributed, "all_reduce", hang_up)
-    for exchange in (distributed.gather, distributed.average):
+    for exchange in (distributed.gather, average):
         with pytest.raises(LinkcastError, match="Lost contact with another process"):
             exchange([torch.zeros(1)])

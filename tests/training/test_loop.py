@@ -6,7 +6,8 @@ import torch
 from torch import nn
 
 from linkcast import LinkcastError
-from linkcast.training import Loss, Schedule, gather, resolve_device, seeded, train, world
+from linkcast.distributed import gather, world
+from linkcast.training import Loss, Schedule, resolve_device, seeded, train
 from linkcast.training.optimizer import AdamW
 
 SCHEDULE = Schedule(epochs=6, learning_rate=0.05, patience=2, rate_decay=0.9, identity="line")

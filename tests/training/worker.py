@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import linkcast as lc
-from linkcast.training import gather, join, world
+from linkcast.distributed import gather, join, world
 from tests.logs import all_pairs, habit_log
 
 CHOICES = {

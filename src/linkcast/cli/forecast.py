@@ -111,7 +111,7 @@ def forecast(
 
 def _leads() -> bool:
     """Whether this process prints and writes. Under torchrun, only the first does."""
-    from linkcast.training import join, world
+    from linkcast.distributed import join, world
 
     join()
     rank, _ = world()

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkcast.arrays import State
+from linkcast.arrays import Epoch, State
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.grid import Grid
@@ -23,7 +23,7 @@ from linkcast.forecasting.saved import require, saved_floats, saved_whole
 from linkcast.forecasting.settings import Settings
 from linkcast.history import History, Scales
 from linkcast.models import Model, Plan
-from linkcast.training import Epoch, resolve_device, seeded
+from linkcast.training import resolve_device, seeded
 from linkcast.updating import Update
 
 _TRAINING_SHARE = 0.85
@@ -65,14 +65,14 @@ class Fitted:
         past = Past(history, model, horizon)
         if calibrate and settings.task == "missing":
             past = _with_gaps(past, plan, settings.seed)
-        with seeded(settings.seed, device):
-            log, head = model.fit(past.history, plan), None
-            if calibrate:
+        log, head = model.fit(past.history, plan), None
+        if calibrate:
+            with seeded(settings.seed, device):
                 head = WindowHead.fit(
                     past, _grid(past, plan), settings.evidence, settings.seed, device
                 )
-            if refits:
-                model.refit(history, plan)
+        if refits:
+            model.refit(history, plan)
         return cls(
             settings, replace(plan, checkpoint=None), on_snapshots, history, model, head, log
         )
@@ -123,8 +123,7 @@ class Fitted:
         )
         plan, device = _saved_plan(state, history), resolve_device(device_name)
         model = settings.build(state["on_snapshots"])
-        with seeded(settings.seed, device):
-            model.restore(state["model"], history, plan)
+        model.restore(state["model"], history, plan)
         head = None if state["head"] is None else WindowHead.from_state(state["head"], device)
         columns = [column.tolist() for column in state["log"].values()]
         log = [dict(zip(state["log"], row, strict=True)) for row in zip(*columns, strict=True)]

@@ -9,13 +9,13 @@ import pandas as pd
 
 from linkcast.arrays import Bools, Ints
 from linkcast.checks import whole
+from linkcast.distributed import gather, world
 from linkcast.errors import LinkcastError
 from linkcast.forecasting.naming import Named
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.retrieval import PAIRS_PER_CHUNK, Retrieval
 from linkcast.history import facts
 from linkcast.progress import track
-from linkcast.training import gather, world
 
 LIST_LENGTH = whole(1, 100_000)
 _CANDIDATES_PER_PLACE = 3

@@ -9,7 +9,6 @@ from linkcast.checks import COUNT, one_of, whole
 from linkcast.data import Clock
 from linkcast.errors import LinkcastError
 from linkcast.models import AUTO, Model, Setup, build_model
-from linkcast.training import resolve_device
 
 _OWN_ENCODER = "<the user's own>"
 
@@ -39,7 +38,7 @@ class Settings:
         return {**named.pop("options"), **named}
 
     def build(self, on_snapshots: bool) -> Model:
-        training = (self.epochs, self.batch_size, int(self.seed), resolve_device(self.device))
+        training = (self.epochs, self.batch_size, int(self.seed), str(self.device))
         setup = Setup(bool(self.evidence), self.encoder, self.task, *training, self.options)
         return build_model(self.model, setup, on_snapshots)
 

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.metrics.ranks import mean
@@ -57,6 +56,8 @@ def calibration_error(probability: Floats, linked: Bools, bins: int = 10) -> flo
 
 def calibration_noise(probability: Floats, bins: int = 10) -> float:
     """About the calibration error that chance gives a forecast whose every number is right."""
+    from scipy.special import bdtr
+
     if not probability.any():
         return math.nan
     forecast, _, rows = reliability(probability, np.zeros(len(probability), bool), bins)

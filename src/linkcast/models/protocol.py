@@ -6,13 +6,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import torch
-
-from linkcast.arrays import Floats, Ints, State
+from linkcast.arrays import Epoch, Floats, Ints, State
+from linkcast.checks import check_device_name
 from linkcast.data import Duration
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
-from linkcast.training import Epoch
 
 Options = TypeVar("Options")
 
@@ -27,8 +25,12 @@ class Setup:
     epochs: int | None = None
     batch_size: int | None = None
     seed: int = 0
-    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    device: str = "cpu"
+    """A name, which a model that needs a device resolves when it is built."""
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_device_name(self.device)
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Plan:
 
 class Model(ABC):
     """A model is built from a `Setup`, which it checks, and is then fitted or restored.
+
+    It draws from `Setup.seed` alone, and leaves the caller's random state as it was.
 
     It holds no history. Whatever it derives from one (memories, latent states) is a cache, valid
     while `History.fingerprint` of the prefix that it has read stays the same.

@@ -5,12 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from linkcast.arrays import Floats, Ints, State
+from linkcast.arrays import Epoch, Floats, Ints, State
 from linkcast.errors import LinkcastError
 from linkcast.history import NODE_EVIDENCE, PAIR_EVIDENCE, History, Queries, facts, node_evidence
 from linkcast.history import katz as katz_index
 from linkcast.models.protocol import Model, Plan, Setup
-from linkcast.training import Epoch
 
 _TIER = 30.0
 """More than the logarithm of any count of events, so that tiers of scores never overlap."""

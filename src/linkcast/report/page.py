@@ -6,7 +6,6 @@ from functools import reduce
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
@@ -16,6 +15,7 @@ from linkcast.report import plots, wording
 from linkcast.report.findings import MOST_ROWS, Findings, likeliest
 
 if TYPE_CHECKING:
+    from jinja2 import Template
     from matplotlib.figure import Figure
 
 _RULES = {
@@ -66,7 +66,9 @@ def _render(forecaster: Forecaster, found: Findings, forecast: pd.DataFrame) -> 
     )
 
 
-def _template() -> jinja2.Template:
+def _template() -> "Template":
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,

@@ -11,12 +11,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from linkcast.arrays import Epoch
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
 from linkcast.training.optimizer import AdamW
-
-Epoch = dict[str, float]
-"""A row of the training log."""
 
 _FORMAT = "linkcast checkpoint 1"
 

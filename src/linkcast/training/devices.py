@@ -5,15 +5,15 @@ from contextlib import contextmanager
 
 import torch
 
+from linkcast.checks import check_device_name
 from linkcast.errors import LinkcastError
 
 
 def resolve_device(name: str | torch.device) -> torch.device:
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    check_device_name(str(name))
     kind, _, index = str(name).partition(":")
-    if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
-        raise LinkcastError(f"Unknown device {name!r}. Use 'auto', 'cpu', 'cuda' or 'cuda:N'.")
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise LinkcastError(
             f"Device {name!r} isn't there: PyTorch sees {torch.cuda.device_count()} CUDA GPUs. "

@@ -13,10 +13,12 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
+from linkcast.arrays import Epoch
+from linkcast.distributed import gather, world
 from linkcast.errors import LinkcastError
 from linkcast.progress import track
-from linkcast.training.checkpoint import Epoch, Run
-from linkcast.training.distributed import average, gather, world
+from linkcast.training.all_reduce import average
+from linkcast.training.checkpoint import Run
 from linkcast.training.graphs import captured
 from linkcast.training.optimizer import AdamW
 

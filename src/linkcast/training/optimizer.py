@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from linkcast.training.distributed import average
+from linkcast.training.all_reduce import average
 
 
 class AdamW:

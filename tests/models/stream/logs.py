@@ -2,13 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import torch
 
 import linkcast as lc
 from linkcast.history import History, Queries
+from linkcast.models import MODELS
 from linkcast.models.protocol import Plan, Setup
-from linkcast.models.stream import MODELS
-from linkcast.training import seeded
 from tests.logs import START, habit_log
 
 SMALL = {"width": 8, "latent": 4, "neighbors": 3, "validation_events": 10}
@@ -33,11 +31,10 @@ def fit(
 ):
     """A model trained on the first 80% of the events, and the history of all of them."""
     options = {**SMALL, "epochs": 1, "batch_size": 32, **options}
-    setup = Setup(evidence, encoder, device=torch.device(device), options=options)
+    setup = Setup(evidence, encoder, device=device, options=options)
     model, history = MODELS[process](setup), History(events)
     train_end = int(events.time[int(0.8 * (len(events) - 1))])
-    with seeded(0, setup.device):
-        model.log = model.fit(history, Plan(train_end, 1, int(events.time[-1]), checkpoint))
+    model.log = model.fit(history, Plan(train_end, 1, int(events.time[-1]), checkpoint))
     return model, history
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from linkcast.models import MODELS
 from linkcast.models.protocol import Setup
-from linkcast.models.stream import ENCODERS, MODELS, learner
+from linkcast.models.stream import ENCODERS, learner
 from linkcast.training import loop
 from tests.models.stream.logs import fit, rich_events, score_events
 

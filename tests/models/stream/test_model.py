@@ -9,16 +9,17 @@ import torch
 
 import linkcast as lc
 from linkcast.history import History, Queries
-from linkcast.models.stream import ENCODERS, MODELS
+from linkcast.models.stream import ENCODERS
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.negatives import Negatives
 from linkcast.models.stream.pieces import count_occasions
+from linkcast.models.stream.processes import PROCESSES
 from linkcast.nn import sparing
 from linkcast.nn.ode import dopri5
 from tests.logs import habit_log
 from tests.models.stream.logs import fit, rich_events, score_events
 
-EVERY_PART = list(zip(cycle(MODELS), ENCODERS))
+EVERY_PART = list(zip(cycle(PROCESSES), ENCODERS))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def test_a_gradient_reaches_every_parameter(events, process, encoder):
 
 
 def test_every_process_has_the_same_decoder(events):
-    decoders = [fit(events, process)[0].reader.network.decoder for process in MODELS]
+    decoders = [fit(events, process)[0].reader.network.decoder for process in PROCESSES]
     assert len({sum(weight.numel() for weight in each.parameters()) for each in decoders}) == 1
 
 

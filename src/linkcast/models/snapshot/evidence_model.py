@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from linkcast.arrays import Floats, State
+from linkcast.arrays import Epoch, Floats, State
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Plan, Setup
 from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, teach
@@ -13,7 +13,7 @@ from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.model import SnapshotModel
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.nn.weights import load_weights, weights_of
-from linkcast.training import Epoch, Schedule
+from linkcast.training import Schedule, seeded
 
 _FULL_LATENT_WEIGHT = 0.2
 _FEWEST_LINKS = 30
@@ -52,17 +52,18 @@ class EvidenceModel(SnapshotModel):
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
         super().restore(state, history, plan)
-        self.decoder = EvidenceDecoder().to(self._setup.device)
+        with seeded(self._setup.seed, self._device):
+            self.decoder = EvidenceDecoder().to(self._device)
         load_weights(self.decoder, state["decoder"])
         self.latent_weight = float(state["latent_weight"])
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
         log = super()._learn(lesson, schedule)
-        self.decoder = EvidenceDecoder().to(self._setup.device)
+        self.decoder = EvidenceDecoder().to(self._device)
         parts, validation = self._examples(lesson)
         if sum(part.examples.linked.sum() for part in parts) >= _FEWEST_LINKS:
             gentle, thorough = (
-                teach(parts, validation, s, self._setup.device) for s in (GENTLE, THOROUGH)
+                teach(parts, validation, s, self._device) for s in (GENTLE, THOROUGH)
             )
             chosen = thorough if thorough.auc > gentle.auc + _clear_gain(lesson) else gentle
             self.decoder, self._decoder_schedule = chosen.decoder, chosen.schedule
@@ -75,7 +76,7 @@ class EvidenceModel(SnapshotModel):
         super()._revise(lesson)
         if self._decoder_schedule:
             self.decoder = teach(
-                *self._examples(lesson), self._decoder_schedule, self._setup.device
+                *self._examples(lesson), self._decoder_schedule, self._device
             ).decoder
 
     def _examples(self, lesson: Lesson) -> tuple[list[Described], Described]:

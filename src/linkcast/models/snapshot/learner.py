@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from linkcast.arrays import Floats
+from linkcast.arrays import Epoch, Floats
 from linkcast.metrics import roc_auc
 from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS, Likelihood
 from linkcast.models.snapshot.links import Examples
 from linkcast.models.snapshot.networks import Network
 from linkcast.models.snapshot.windows import Window, spans
-from linkcast.training import Epoch, Loss, Schedule, train
+from linkcast.training import Loss, Schedule, train
 
 
 class NetworkLearner:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linkcast.arrays import Floats, Ints, State, plain_values
+from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
@@ -20,7 +20,7 @@ from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.windows import Features, spans
 from linkcast.nn.weights import load_weights, weights_of
-from linkcast.training import Epoch, Schedule
+from linkcast.training import Schedule, resolve_device, seeded
 
 _STEPS_TO_VALIDATION = 5
 _FEWEST_EPOCHS = 5
@@ -44,6 +44,7 @@ class SnapshotModel(Model):
             )
         self.label, self._build, self._setup = label, build, setup
         self._options = Options.of(setup.options, label)
+        self._device = resolve_device(setup.device)
         self._step_budget = self._options.steps
         self._detects = setup.task == "missing"
         self._best = _Best(auc=0.5, epoch=1)
@@ -54,16 +55,19 @@ class SnapshotModel(Model):
         lesson = self._lesson(Series.whole(history, grid), plan)
         trained_until = int(grid.end(lesson.series.numbers[lesson.steps - 1]))
         self.unseen_after = None if self._detects else trained_until
-        self._assemble(Features.of(history.nodes, history.node_count, trained_until), history, plan)
+        features = Features.of(history.nodes, history.node_count, trained_until)
         settings = self.label, self._options, self._setup.seed, self._setup.task
         identity = repr(
             (settings, plan.origin, plan.horizon, trained_until, history.fingerprint(len(history)))
         )
         schedule = replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
-        return self._learn(lesson, schedule)
+        with seeded(self._setup.seed, self._device):
+            self._assemble(features, history, plan)
+            return self._learn(lesson, schedule)
 
     def refit(self, history: History, plan: Plan) -> None:
-        self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
+        with seeded(self._setup.seed + 1, self._device):
+            self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
 
     def score(self, queries: Queries) -> Floats:
@@ -90,7 +94,8 @@ class SnapshotModel(Model):
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
         self._options = Options(**state["options"])
-        self._assemble(Features(**state["features"]), history, plan)
+        with seeded(self._setup.seed, self._device):
+            self._assemble(Features(**state["features"]), history, plan)
         load_weights(self.network, state["network"])
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
 
@@ -100,7 +105,7 @@ class SnapshotModel(Model):
 
     def _assemble(self, features: Features, history: History, plan: Plan) -> None:
         blueprint = Blueprint(self._options, features, not history.symmetric, self._detects)
-        self.network = self._build(blueprint).to(self._setup.device)
+        self.network = self._build(blueprint).to(self._device)
         self._grid = Grid(plan.origin, plan.horizon, history.schema.clock)
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
@@ -119,7 +124,7 @@ class SnapshotModel(Model):
         )
 
     def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
-        log = NetworkLearner(self.network, lesson, self._setup.device).train(schedule, self.label)
+        log = NetworkLearner(self.network, lesson, self._device).train(schedule, self.label)
         self._best = max(_Best(row["auc"], int(row["epoch"])) for row in log if row["auc"] >= 0)
         return log
 
@@ -130,4 +135,4 @@ class SnapshotModel(Model):
         schedule = replace(
             self._schedule(lesson), epochs=epochs, learning_rate=rate, validate_every=epochs
         )
-        NetworkLearner(self.network, lesson, self._setup.device).train(schedule, "Refitting")
+        NetworkLearner(self.network, lesson, self._device).train(schedule, "Refitting")

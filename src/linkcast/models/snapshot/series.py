@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Role
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.links import Examples, Pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,14 @@ class Series:
         """`[nodes]`: who was seen or listed by the end of a step, and could take `role`."""
         return self.history.is_known_before(self.grid.after(self.numbers[step]), role)
 
-    def adjacency(self, steps: range) -> sp.csr_array:
+    def adjacency(self, steps: range) -> "csr_array":
         """These steps' symmetric matrices, along the diagonal of one."""
+        from scipy.sparse import csr_array
+
         links = self.links.during(steps).both_ways(self.rows)
         start, size = links.step * self.rows, len(steps) * self.rows
         entries = np.ones(len(links), np.float32), (start + links.src, start + links.dst)
-        return sp.csr_array(entries, shape=(size, size))
+        return csr_array(entries, shape=(size, size))
 
     def ends(self, step: int, present_only: bool) -> tuple[Ints, Ints]:
         """The nodes that could be the source, and the destination, of a link in this step."""

@@ -52,7 +52,7 @@ class Basis:
             origin=origin,
             span=span,
             gap=span / count,
-            window=history.schema.clock.duration(options.window) if options.window else window,
+            window=int(history.schema.clock.duration(options.window) if options.window else window),
             pool=_negative_pool(history, end + 1),
             feature_scale=_scale(history.features[:count]),
             attribute_scale=_scale(history.nodes.values[history.nodes.since <= end]),

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from linkcast.distributed import world
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.stream.examples import Batch, Examples
@@ -17,7 +18,7 @@ from linkcast.models.stream.processes import Context
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import score
 from linkcast.nn.trees import map_leaves, to_device
-from linkcast.training import DIVERGED, Loss, captured, world
+from linkcast.training import DIVERGED, Loss, captured
 
 _VALIDATION_CANDIDATES = 50
 _VALIDATION_SALT = -1

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
-from linkcast.arrays import Floats, Ints, State, plain_values
+from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
@@ -19,7 +19,7 @@ from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
 from linkcast.nn.weights import load_weights, weights_of
-from linkcast.training import Epoch, Schedule, tensor_cores, train
+from linkcast.training import Schedule, resolve_device, seeded, tensor_cores, train
 
 _SHORTLIST_WITHOUT_EVIDENCE = 2000
 _REFIT_RATE = 0.1
@@ -45,10 +45,15 @@ class StreamModel(Model):
         kind = self.encoder if isinstance(self.encoder, type) else type(self.encoder)
         self.label = f"{kind.__name__.lower()}+{process}"
         self.options = choose_options(setup, self.encoder.defaults, self.label)
+        self.device = resolve_device(setup.device)
         if not setup.evidence:
             self.shortlist = _SHORTLIST_WITHOUT_EVIDENCE
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
+        with seeded(self.setup.seed, self.device):
+            return self._fit(history, plan)
+
+    def _fit(self, history: History, plan: Plan) -> list[Epoch]:
         count = max(int(history.count_before(plan.train_end + 1)), 1)
         basis = Basis.of(history, count, self.options)
         encoder = self._new_encoder(basis)
@@ -70,8 +75,10 @@ class StreamModel(Model):
         first = max(2 * int(history.count_before(plan.train_end + 1)) - len(history), 0)
         most = (self.options.max_events or 0) // _REFIT_PARTS or len(history)
         if rows := range(first, len(history))[-most:]:
-            learner = StreamLearner(self.reader, history, rows, rows[-1:], self.setup.seed + 1)
-            self._train(learner, "Refitting", _REFIT_RATE, epochs=1)
+            seed = self.setup.seed + 1
+            with seeded(seed, self.device):
+                learner = StreamLearner(self.reader, history, rows, rows[-1:], seed)
+                self._train(learner, "Refitting", _REFIT_RATE, epochs=1)
             self._settle(history, len(history))
 
     def score(self, queries: Queries) -> Floats:
@@ -94,7 +101,8 @@ class StreamModel(Model):
     def restore(self, state: State, history: History, plan: Plan) -> None:
         self.options, self.unseen_after = Options(**state["options"]), state["unseen_after"]
         basis = Basis(**state["basis"])
-        self._build(self._new_encoder(basis), basis)
+        with seeded(self.setup.seed, self.device):
+            self._build(self._new_encoder(basis), basis)
         try:
             load_weights(self.reader.network, state["weights"])
         except RuntimeError as error:
@@ -113,8 +121,7 @@ class StreamModel(Model):
 
     def _build(self, encoder: Encoder, basis: Basis) -> None:
         network = Network(encoder, PROCESSES[self.process], self.options, self.setup.evidence)
-        device = self.setup.device
-        self.reader = Reader(network.to(device).eval(), basis, self.options, device)
+        self.reader = Reader(network.to(self.device).eval(), basis, self.options, self.device)
 
     def _train(
         self, learner: StreamLearner, description: str, pace: float = 1.0, **changes: Any

@@ -3,8 +3,8 @@
 import numpy as np
 
 from linkcast.arrays import Ints
+from linkcast.distributed import world
 from linkcast.history import History
-from linkcast.training import world
 
 _SLACK = 1.04
 """Shared times make some blocks' events a few too many for a piece. That needn't split them."""
