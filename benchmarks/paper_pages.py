@@ -7,8 +7,8 @@ They come from the finished runs in docs/results/, and go between `<!-- table-2 
 import re
 from pathlib import Path
 
-from linkcast.evaluation.papers import Results, find_experiments, reports
-from linkcast.evaluation.papers.catalogue import PAPERS, write_figure
+from linkcast.reproduce import Results, find_experiments, reports
+from linkcast.reproduce.catalogue import PAPERS, write_figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -13,7 +13,6 @@ import numpy as np
 import torch
 
 from benchmarks.sgrnn_obvious import ObviousSGRNN, Snapshot
-from linkcast.evaluation.papers.datasets import locate, read_dataset
 from linkcast.forecasting.horizon import choose_horizon
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
@@ -24,6 +23,7 @@ from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.windows import Features
+from linkcast.reproduce.datasets import locate, read_dataset
 from linkcast.training import Schedule, resolve_device
 
 WARM_UP = 5

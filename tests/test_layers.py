@@ -13,7 +13,7 @@ LAYERS = [
     *["errors", "checks", "arrays", "claims", "progress", "distributed", "files"],
     *["data", "history", "updating"],
     *["metrics", "nn", "training", "models", "forecasting", "storage"],
-    *["forecaster", "evaluation", "report", "__init__", "cli", "__main__"],
+    *["forecaster", "evaluation", "reproduce", "report", "__init__", "cli", "__main__"],
 ]
 # `Forecaster.report` is a shortcut to the layer above, imported when it is called.
 SHORTCUTS = {("forecaster", "report")}

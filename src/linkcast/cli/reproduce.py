@@ -10,7 +10,7 @@ from linkcast.cli.terminal import complain, heading, say, show_table
 from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
-    from linkcast.evaluation.papers import Report
+    from linkcast.reproduce import Report
 
 
 def _many(help: str, metavar: str) -> Any:
@@ -36,7 +36,7 @@ def reproduce(
     ] = None,
 ) -> None:
     """Rerun a paper's experiments, all by default. A stopped run goes on where it was."""
-    from linkcast.evaluation import papers
+    from linkcast import reproduce as papers
 
     names = [f"table-{x}" for x in table or []] + [f"figure-{x}" for x in figure or []]
     selection = papers.Selection(dataset or (), model or (), seed or (), epochs)

@@ -1,4 +1,4 @@
-"""Protocols that cannot leak, the back-test, and the papers' experiments."""
+"""Protocols that cannot leak, and the back-test."""
 
 from linkcast.evaluation.backtesting import backtest
 from linkcast.evaluation.compare import PROTOCOLS, evaluate

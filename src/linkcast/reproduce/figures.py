@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from linkcast.evaluation.papers.tables import NOT_RUN, Report
+from linkcast.reproduce.tables import NOT_RUN, Report
 
 _MOST_ACROSS = 3
 _MARKERS = "osD^vP*X"

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from linkcast.errors import LinkcastError
-from linkcast.evaluation.papers.experiment import Entry, Run
 from linkcast.evaluation.protocol import Metrics
 from linkcast.files import atomic_write
+from linkcast.reproduce.experiment import Entry, Run
 from linkcast.storage import locked
 
 

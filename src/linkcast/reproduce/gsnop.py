@@ -5,10 +5,10 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from linkcast.evaluation.papers.datasets import DATASETS
-from linkcast.evaluation.papers.experiment import Entry, Experiment, Run
 from linkcast.evaluation.sparse import QUARTERS
 from linkcast.models import RULES
+from linkcast.reproduce.datasets import DATASETS
+from linkcast.reproduce.experiment import Entry, Experiment, Run
 
 TEST_SAMPLE = 10_000
 ENCODERS = {"JODIE": "jodie", "DySAT": "dysat", "TGAT": "tgat", "TGN": "tgn", "APAN": "apan"}

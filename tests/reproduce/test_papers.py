@@ -6,11 +6,11 @@ import pytest
 
 import linkcast as lc
 from linkcast.evaluation.compare import find_protocol
-from linkcast.evaluation.papers import Report, Results, Runner, Selection, find_experiments
-from linkcast.evaluation.papers.catalogue import PAPERS, find_files, write
-from linkcast.evaluation.papers.datasets import locate, read_dataset
-from linkcast.evaluation.papers.experiment import Entry, Experiment, Run
-from linkcast.evaluation.papers.results import Record
+from linkcast.reproduce import Report, Results, Runner, Selection, find_experiments
+from linkcast.reproduce.catalogue import PAPERS, find_files, write
+from linkcast.reproduce.datasets import locate, read_dataset
+from linkcast.reproduce.experiment import Entry, Experiment, Run
+from linkcast.reproduce.results import Record
 
 EXPERIMENTS = [experiment for paper in PAPERS.values() for experiment in paper]
 MRR = {"MRR": "mrr"}

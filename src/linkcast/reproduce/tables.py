@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from linkcast.evaluation.papers.experiment import Entry, Experiment
-from linkcast.evaluation.papers.results import Results
+from linkcast.reproduce.experiment import Entry, Experiment
+from linkcast.reproduce.results import Results
 
 NOT_RUN = "not run"
 

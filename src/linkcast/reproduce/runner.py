@@ -14,13 +14,13 @@ import pandas as pd
 from linkcast.checks import COUNT
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.compare import find_protocol, run_trial
-from linkcast.evaluation.papers.datasets import read_dataset
-from linkcast.evaluation.papers.experiment import VALIDATION, Entry, Run
-from linkcast.evaluation.papers.results import Record, Results
 from linkcast.evaluation.protocol import Metrics
 from linkcast.evaluation.workers import workers
 from linkcast.forecaster import Forecaster
 from linkcast.progress import track
+from linkcast.reproduce.datasets import read_dataset
+from linkcast.reproduce.experiment import VALIDATION, Entry, Run
+from linkcast.reproduce.results import Record, Results
 
 logger = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from linkcast.evaluation.papers.datasets import DATASETS
-from linkcast.evaluation.papers.experiment import Entry, Experiment, Run
-from linkcast.evaluation.papers.runner import KL_EPOCHS
 from linkcast.models import RULES
+from linkcast.reproduce.datasets import DATASETS
+from linkcast.reproduce.experiment import Entry, Experiment, Run
+from linkcast.reproduce.runner import KL_EPOCHS
 
 DETECT, PREDICT = "snapshot-detect", "snapshot-predict"
 SMALL = ("enron", "colab", "facebook")

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from linkcast.errors import LinkcastError
-from linkcast.evaluation.papers import gsnop, sgrnn
-from linkcast.evaluation.papers.datasets import DATASETS, locate
-from linkcast.evaluation.papers.experiment import Entry, Experiment
-from linkcast.evaluation.papers.figures import draw
-from linkcast.evaluation.papers.results import Results
-from linkcast.evaluation.papers.tables import Report
 from linkcast.files import atomic_write
+from linkcast.reproduce import gsnop, sgrnn
+from linkcast.reproduce.datasets import DATASETS, locate
+from linkcast.reproduce.experiment import Entry, Experiment
+from linkcast.reproduce.figures import draw
+from linkcast.reproduce.results import Results
+from linkcast.reproduce.tables import Report
 
 logger = logging.getLogger(__name__)
 
