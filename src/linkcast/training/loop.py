@@ -19,7 +19,7 @@ from linkcast.errors import LinkcastError
 from linkcast.progress import track
 from linkcast.training.all_reduce import average
 from linkcast.training.checkpoint import Run
-from linkcast.training.graphs import captured
+from linkcast.training.cuda_graph import captured
 from linkcast.training.optimizer import AdamW
 
 logger = logging.getLogger(__name__)
