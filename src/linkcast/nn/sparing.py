@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from linkcast.nn.trees import take
+from linkcast.nn.pytree import take
 
 
 class Rows(NamedTuple):

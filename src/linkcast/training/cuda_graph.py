@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from linkcast.nn.trees import leaves, map_leaves
+from linkcast.nn.pytree import leaves, map_leaves
 
 _WARM_UP_CALLS = 3
 

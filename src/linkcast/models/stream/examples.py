@@ -13,7 +13,7 @@ from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.network import Sites
 from linkcast.models.stream.pieces import deal, sample, without_copies
 from linkcast.models.stream.reader import Reader
-from linkcast.nn.trees import leaves, map_leaves, take, to_device
+from linkcast.nn.pytree import leaves, map_leaves, take, to_device
 from linkcast.progress import track
 
 _CHUNK_BYTES = 1 << 21

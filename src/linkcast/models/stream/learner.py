@@ -17,7 +17,7 @@ from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import score
-from linkcast.nn.trees import map_leaves, to_device
+from linkcast.nn.pytree import map_leaves, to_device
 from linkcast.training import DIVERGED, Loss, captured
 
 _VALIDATION_CANDIDATES = 50

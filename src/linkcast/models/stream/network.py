@@ -12,8 +12,8 @@ from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
+from linkcast.nn.pytree import map_leaves
 from linkcast.nn.sparing import dense, once_each
-from linkcast.nn.trees import map_leaves
 
 _DISTANCE_GAIN = 3
 _AFFINITY_GAIN = 30

@@ -13,7 +13,7 @@ from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past, holds
 from linkcast.models.stream.processes import Context
-from linkcast.nn.trees import to_device
+from linkcast.nn.pytree import to_device
 
 
 class Reader:

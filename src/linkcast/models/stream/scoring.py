@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries
 from linkcast.models.stream.reader import Reader
-from linkcast.nn.trees import to_device
+from linkcast.nn.pytree import to_device
 
 _PAIR_CELLS = 1 << 19
 """The decoder's hidden units at once on a CPU: about what its cache holds."""

@@ -15,8 +15,8 @@ from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
 from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
+from linkcast.nn.pytree import map_leaves
 from linkcast.nn.sparing import Rows, Vectors, dense, once_each, present_only
-from linkcast.nn.trees import map_leaves
 
 Finder = Callable[..., Neighbors]
 Describer = Callable[[Tensor, Tensor], Vectors]

@@ -1,4 +1,4 @@
-"""Nested tuples of arrays or tensors, handled as one value."""
+"""Pytrees: nested tuples of arrays or tensors, handled as one value."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
