@@ -11,17 +11,17 @@ from linkcast.checks import whole
 from linkcast.data import Events, as_events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation import snapshots
+from linkcast.evaluation.gsnop_protocol import GSNOPRanking
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.ranking import Ranking
-from linkcast.evaluation.sparse import SparseRanking
 from linkcast.evaluation.window import Rolling
 from linkcast.forecaster import Forecaster
 
 PROTOCOLS: dict[str, Protocol] = {
     "window": Rolling(),
     "ranking": Ranking(),
-    "gsnop-0.3": SparseRanking(split=(0.3, 0.2, 0.5)),
-    "gsnop-0.1": SparseRanking(split=(0.1, 0.1, 0.8)),
+    "gsnop-0.3": GSNOPRanking(split=(0.3, 0.2, 0.5)),
+    "gsnop-0.1": GSNOPRanking(split=(0.1, 0.1, 0.8)),
     **snapshots.PROTOCOLS,
 }
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from linkcast.evaluation.sparse import QUARTERS
+from linkcast.evaluation.gsnop_protocol import QUARTERS
 from linkcast.models import RULES
 from linkcast.reproduce.datasets import DATASETS
 from linkcast.reproduce.experiment import Entry, Experiment, Run

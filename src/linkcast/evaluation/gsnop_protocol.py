@@ -20,7 +20,7 @@ QUARTERS = (1, 2, 3, 4)
 
 
 @dataclass(frozen=True, kw_only=True)
-class SparseRanking(Ranking):
+class GSNOPRanking(Ranking):
     negatives: Negatives = "random"
     draws: int = 50
     ratio: float = 1.0
