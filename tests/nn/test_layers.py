@@ -4,13 +4,13 @@ import pytest
 import torch
 from torch.distributions import Normal, kl_divergence
 
-from linkcast.nn import sparing
+from linkcast.nn import deduplication
 from linkcast.nn.attention import Attention
+from linkcast.nn.deduplication import LazyGather, dense
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
 from linkcast.nn.ode import SOLVERS
-from linkcast.nn.sparing import Rows, dense
 
 
 @pytest.fixture(autouse=True)
@@ -83,20 +83,20 @@ def test_equal_queries_share_their_work_and_change_nothing():
 
 @pytest.mark.parametrize("fixed", [False, True])
 def test_sparing_rows_changes_no_result(fixed, monkeypatch):
-    monkeypatch.setattr(sparing, "keeps_shapes", lambda tensor: fixed)
+    monkeypatch.setattr(deduplication, "keeps_shapes", lambda tensor: fixed)
     keys, table = torch.tensor([3, 0, 3, 1, 0]), torch.randn(4, 2)
     look_up = table.__getitem__
-    present = sparing.present_only(keys > 0, look_up, keys)
-    assert dense(sparing.once_each(keys, look_up, keys)).equal(table[keys])
-    assert dense(sparing.memoized(look_up, keys, 4)(keys[1:])).equal(table[keys[1:]])
-    assert sparing.row_by_row(torch.neg, Rows(table, keys)).equal(-table[keys])
+    present = deduplication.present_only(keys > 0, look_up, keys)
+    assert dense(deduplication.deduplicated(keys, look_up, keys)).equal(table[keys])
+    assert dense(deduplication.memoized(look_up, keys, 4)(keys[1:])).equal(table[keys[1:]])
+    assert deduplication.row_by_row(torch.neg, LazyGather(table, keys)).equal(-table[keys])
     assert dense(present).equal(table[keys] * (keys > 0)[:, None])
 
 
 def test_the_kernels_give_the_dense_products_and_gradients(monkeypatch):
     attention, present = Attention(query=5, item=7, width=6, heads=2), torch.rand(9, 4) < 0.6
     query, table = torch.randn(9, 5, requires_grad=True), torch.randn(6, 3, requires_grad=True)
-    parts = [torch.randn(9, 4, 4), Rows(table, torch.randint(6, (9, 4)))]
+    parts = [torch.randn(9, 4, 4), LazyGather(table, torch.randint(6, (9, 4)))]
 
     def compute():
         result = attention(query, Items.of(parts, present))
@@ -104,7 +104,7 @@ def test_the_kernels_give_the_dense_products_and_gradients(monkeypatch):
         return result, torch.autograd.grad(result.square().sum(), inputs)
 
     by_kernels = compute()
-    monkeypatch.setattr(sparing, "keeps_shapes", lambda tensor: True)
+    monkeypatch.setattr(deduplication, "keeps_shapes", lambda tensor: True)
     torch.testing.assert_close(by_kernels, compute())
 
 

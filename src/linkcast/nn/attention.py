@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from linkcast.nn.deduplication import LazyGather, deduplicated
 from linkcast.nn.items import Items
-from linkcast.nn.sparing import Rows, once_each
 
 
 class Attention(nn.Module):
@@ -27,8 +27,8 @@ class Attention(nn.Module):
 
     def forward(self, query: Tensor, items: Items, keys: Tensor | None = None) -> Tensor:
         """`[n, self.width]`, from `query[n, _]`. Queries with equal `keys` must be equal."""
-        probes = self._probes(query) if keys is None else once_each(keys, self._probes, query)
-        if isinstance(probes, Rows):  # Its rows lie along the second axis, after the heads.
+        probes = self._probes(query) if keys is None else deduplicated(keys, self._probes, query)
+        if isinstance(probes, LazyGather):  # Its rows lie along the second axis, after the heads.
             probes = probes.table.index_select(1, probes.index)
         logits = torch.where(items.present, items.match(probes), -math.inf)
         weights = F.pad(logits / math.sqrt(self.key.shape[1]), (0, 1)).softmax(-1)[..., :-1]

@@ -16,8 +16,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from linkcast.nn import sparing
-from linkcast.nn.sparing import Rows, Vectors, dense
+from linkcast.nn import deduplication
+from linkcast.nn.deduplication import LazyGather, Vectors, dense
 
 _kernel = numba.njit(cache=True, nogil=True, fastmath=True)
 
@@ -30,7 +30,7 @@ class Items(ABC):
     @staticmethod
     def of(parts: Sequence[Vectors], present: Tensor) -> "Items":
         """Each part holds `n * k` vectors, and `present` is `[n, k]`."""
-        return (_Gathered if sparing.keeps_shapes(present) else _InPlace)(parts, present)
+        return (_Gathered if deduplication.keeps_shapes(present) else _InPlace)(parts, present)
 
     @abstractmethod
     def match(self, probes: Tensor) -> Tensor:
@@ -74,7 +74,7 @@ class _Slots(NamedTuple):
 
 class _InPlace(Items):
     def __init__(self, parts: Sequence[Vectors], present: Tensor) -> None:
-        self._tables, indices = zip(*map(Rows.of, parts), strict=True)
+        self._tables, indices = zip(*map(LazyGather.of, parts), strict=True)
         places = present.flatten().nonzero().squeeze(1)
         rows = [index.flatten().index_select(0, places).long() for index in indices]
         self._slots = _Slots(present, places, F.pad(present.sum(1).cumsum(0), (1, 0)), rows)

@@ -5,7 +5,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from linkcast.nn.sparing import Rows
+from linkcast.nn.deduplication import LazyGather
 
 _YOUNGEST = 2.0**-22
 _DROPPED_BITS = 16
@@ -38,9 +38,9 @@ class AgeCode(nn.Module):
         self.register_buffer("table", (ages[:, None] * frequencies).cos().float(), persistent=False)
         self._first = int(first)
 
-    def forward(self, age: Tensor) -> Rows:
+    def forward(self, age: Tensor) -> LazyGather:
         rounded = age.clamp(_YOUNGEST, 1).view(torch.int32) >> _DROPPED_BITS
-        return Rows(self.table, rounded - self._first)
+        return LazyGather(self.table, rounded - self._first)
 
 
 class SmoothTimeCode(nn.Module):

@@ -14,7 +14,7 @@ from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.negatives import Negatives
 from linkcast.models.stream.pieces import count_occasions
 from linkcast.models.stream.processes import PROCESSES
-from linkcast.nn import sparing
+from linkcast.nn import deduplication
 from linkcast.nn.ode import dopri5
 from tests.logs import habit_log
 from tests.models.stream.logs import fit, rich_events, score_events
@@ -75,7 +75,7 @@ def test_fixed_shapes_give_the_same_fit(events, encoder, monkeypatch):
     """The way that a GPU computes, taken on the CPU."""
     options = {"encoder": encoder, "dropout": 0.0, "stale": encoder == "tgn"}
     expected = score_events(*fit(events, **options), first=180)
-    monkeypatch.setattr(sparing, "keeps_shapes", lambda tensor: True)
+    monkeypatch.setattr(deduplication, "keeps_shapes", lambda tensor: True)
     np.testing.assert_allclose(
         score_events(*fit(events, **options), first=180), expected, atol=1e-3
     )

@@ -12,8 +12,8 @@ from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
+from linkcast.nn.deduplication import deduplicated, dense
 from linkcast.nn.pytree import map_leaves
-from linkcast.nn.sparing import dense, once_each
 
 _DISTANCE_GAIN = 3
 _AFFINITY_GAIN = 30
@@ -100,4 +100,4 @@ class Network(nn.Module):
         def encode(sites: Sites) -> Tensor:
             return self.encoder(past, sites.nodes, sites.times, *sites.gathered)
 
-        return dense(once_each(sites.nodes, encode, sites)) if self.stale else encode(sites)
+        return dense(deduplicated(sites.nodes, encode, sites)) if self.stale else encode(sites)

@@ -13,7 +13,7 @@ from linkcast.data.ticks import MAX_TICKS
 from linkcast.history import History
 from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
-from linkcast.nn.sparing import Rows, dense
+from linkcast.nn.deduplication import LazyGather, dense
 
 _MOST_DEVIATIONS = 5
 
@@ -53,10 +53,10 @@ class Past:
         then the event's standardised features."""
         return torch.cat([dense(part) for part in self.edge_parts(events, nodes)], -1)
 
-    def edge_parts(self, events: Tensor, nodes: Tensor) -> tuple[Tensor, Rows]:
+    def edge_parts(self, events: Tensor, nodes: Tensor) -> tuple[Tensor, LazyGather]:
         """The same in two parts, for attention, which needn't copy the features."""
         direction = torch.where(_at(self._src, events) == nodes, self._directed, -self._directed)
-        return (direction * (events >= 0)).unsqueeze(-1), Rows(self.features, events + 1)
+        return (direction * (events >= 0)).unsqueeze(-1), LazyGather(self.features, events + 1)
 
     def attribute_rows(self, nodes: Tensor, times: Tensor) -> Tensor:
         """The rows of `self.attributes` that hold at these times. Row 0 is zeros."""

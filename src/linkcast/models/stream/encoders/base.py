@@ -11,7 +11,7 @@ from linkcast.history import History
 from linkcast.models.stream.encoders.memory import Memory
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past
-from linkcast.nn.sparing import Vectors, dense, once_each
+from linkcast.nn.deduplication import Vectors, deduplicated, dense
 
 
 @dataclass(frozen=True)
@@ -67,5 +67,5 @@ class Attributes(nn.Module):
         if (project := self.project) is None:
             return vectors
         rows = past.attribute_rows(nodes, times)
-        projected = once_each(rows, lambda rows: project(past.attributes[rows]), rows)
+        projected = deduplicated(rows, lambda rows: project(past.attributes[rows]), rows)
         return dense(vectors) + dense(projected)

@@ -10,7 +10,7 @@ from linkcast.arrays import Ints
 from linkcast.history import NODE_EVIDENCE, History, node_evidence, recent_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
 from linkcast.models.stream.past import Past
-from linkcast.nn.sparing import dense
+from linkcast.nn.deduplication import dense
 
 
 class Light(Encoder):

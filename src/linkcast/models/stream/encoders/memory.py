@@ -12,9 +12,16 @@ from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
+from linkcast.nn.deduplication import (
+    LazyGather,
+    Vectors,
+    dense,
+    fewer_repeats,
+    memoized,
+    present_only,
+)
 from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
-from linkcast.nn.sparing import Rows, Vectors, dense, fewer_repeats, memoized, present_only
 
 
 class Memory(nn.Module, ABC):
@@ -40,7 +47,7 @@ class Memory(nn.Module, ABC):
     def reader(self, past: Past, nodes: Tensor) -> Callable[[Tensor], Vectors]:
         """A function from some of `nodes` to their memories."""
         if not self.training:
-            return lambda wanted: Rows(past.mailbox.current, wanted + 1)
+            return lambda wanted: LazyGather(past.mailbox.current, wanted + 1)
         recall = memoized(partial(self._recall, past), nodes + 1, len(past.mailbox.kept))
         return lambda wanted: recall(wanted + 1)
 
@@ -57,7 +64,7 @@ class Memory(nn.Module, ABC):
         last = _last_occurrences(rows, len(box.kept))
         event = last // recipients[0].numel()
         sender = 2 * event + last % 2
-        mail = dense(Rows(memories, torch.stack([sender, sender ^ 1], 1))).flatten(1)
+        mail = dense(LazyGather(memories, torch.stack([sender, sender ^ 1], 1))).flatten(1)
         box.deliver(rows[last], mail, first_event + event + 1, ends[sender])
         if not self.training:
             box.current[rows[last]] = dense(self._recall(past, rows[last]))
@@ -81,7 +88,7 @@ class RecurrentMemory(Memory):
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
         edge = past.edge_parts(event, box.sender[rows, 0])
-        mail = Rows(box.mail[:, 0, self._unread :], rows)
+        mail = LazyGather(box.mail[:, 0, self._unread :], rows)
         parts: list[Vectors] = [mail, *edge, self.age_code(silence)]
         return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
@@ -109,7 +116,7 @@ class AttentiveMemory(Memory):
         slots = rows[:, None] * self.slots + torch.arange(self.slots, device=past.device)
         edges = past.edge_parts(events, box.sender[rows])
         mail = Items.of(
-            [Rows(box.mail.flatten(0, 1), slots), *edges, self.age_code(ages)], events >= 0
+            [LazyGather(box.mail.flatten(0, 1), slots), *edges, self.age_code(ages)], events >= 0
         )
         return self.norm(kept + self.merge(self.attention(kept, mail)).relu())
 

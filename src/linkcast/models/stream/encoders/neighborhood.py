@@ -13,10 +13,10 @@ from linkcast.history import History, Neighbors
 from linkcast.models.stream.encoders.base import Blueprint
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
+from linkcast.nn.deduplication import LazyGather, Vectors, deduplicated, dense, present_only
 from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
 from linkcast.nn.pytree import map_leaves
-from linkcast.nn.sparing import Rows, Vectors, dense, once_each, present_only
 
 Finder = Callable[..., Neighbors]
 Describer = Callable[[Tensor, Tensor], Vectors]
@@ -66,7 +66,7 @@ class Neighborhood(nn.Module):
     ) -> Tensor:
         """`[nodes, width]`, after as many layers as there are `hops`."""
         own = self(past, describe, nodes, times, hops[:-1]) if hops[1:] else describe(nodes, times)
-        own, keys = dense(own), own.index if isinstance(own, Rows) else None
+        own, keys = dense(own), own.index if isinstance(own, LazyGather) else None
         attend = partial(self._attend, past, describe)
         heard = present_only(hops[0].event[:, 0] >= 0, attend, own, keys, nodes, times, hops)
         return self.layers[len(hops) - 1](own, dense(heard))
@@ -93,7 +93,7 @@ class Neighborhood(nn.Module):
             return describe(nodes, when)
         embed, inputs = partial(self, past, describe), (nodes, when, flat[1:])
         if self.age_code:
-            return once_each(events.long() << 32 | nodes, embed, *inputs)
+            return deduplicated(events.long() << 32 | nodes, embed, *inputs)
         return present_only(events >= 0, embed, *inputs)
 
 

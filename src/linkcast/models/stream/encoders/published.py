@@ -15,9 +15,9 @@ from linkcast.models.stream.encoders.memory import AttentiveMemory, Memory, Recu
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.past import Past
 from linkcast.nn.attention import Attention
+from linkcast.nn.deduplication import Vectors, dense, present_only, row_by_row
 from linkcast.nn.items import Items
 from linkcast.nn.pytree import map_leaves
-from linkcast.nn.sparing import Vectors, dense, present_only, row_by_row
 
 _WINDOWS = 3
 _FINEST_AGE = 1e-4

@@ -1,4 +1,4 @@
-"""Skipping rows that are padding or repeats, where that pays.
+"""Deduplication: skipping rows that are padding or repeats, where that pays.
 
 A CPU is short of arithmetic, so it computes only the rows that matter. A GPU would have to wait
 for the host to learn how many there are, and couldn't replay the step as a CUDA graph, so it
@@ -17,21 +17,21 @@ from torch.nn import functional as F
 from linkcast.nn.pytree import take
 
 
-class Rows(NamedTuple):
+class LazyGather(NamedTuple):
     """`table[index]`, not yet gathered."""
 
     table: Tensor
     index: Tensor  # type: ignore[assignment]
 
     @classmethod
-    def of(cls, vectors: "Vectors") -> "Rows":
-        if isinstance(vectors, Rows):
+    def of(cls, vectors: "Vectors") -> "LazyGather":
+        if isinstance(vectors, LazyGather):
             return vectors
         table = vectors.flatten(0, -2)
         return cls(table, torch.arange(len(table), device=table.device))
 
 
-Vectors = Tensor | Rows
+Vectors = Tensor | LazyGather
 
 
 def dense(vectors: Vectors) -> Tensor:
@@ -42,8 +42,8 @@ def dense(vectors: Vectors) -> Tensor:
 
 def row_by_row(compute: Callable[[Tensor], Tensor], vectors: Vectors) -> Tensor:
     """`compute(dense(vectors))`, done on the table where that is the shorter."""
-    if isinstance(vectors, Rows) and len(vectors.table) < vectors.index.numel():
-        return dense(Rows(compute(vectors.table), vectors.index))
+    if isinstance(vectors, LazyGather) and len(vectors.table) < vectors.index.numel():
+        return dense(LazyGather(compute(vectors.table), vectors.index))
     return compute(dense(vectors))
 
 
@@ -58,10 +58,10 @@ def present_only(present: Tensor, compute: Callable[..., Tensor], *inputs: Any) 
     if present.all():
         return compute(*inputs)
     values = compute(*take(inputs, present.nonzero().squeeze(1)))
-    return Rows(F.pad(values, (0, 0, 1, 0)), present.cumsum(0) * present)
+    return LazyGather(F.pad(values, (0, 0, 1, 0)), present.cumsum(0) * present)
 
 
-def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vectors:
+def deduplicated(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vectors:
     """`compute(*inputs)`, given that rows with equal `keys` have equal results."""
     if keeps_shapes(keys):
         return compute(*inputs)
@@ -69,7 +69,7 @@ def once_each(keys: Tensor, compute: Callable[..., Tensor], *inputs: Any) -> Vec
     if len(distinct) == len(keys):
         return compute(*inputs)
     rows = inverse.new_empty(len(distinct)).scatter_(0, inverse, torch.arange(len(keys)))
-    return Rows(compute(*take(inputs, rows)), inverse)
+    return LazyGather(compute(*take(inputs, rows)), inverse)
 
 
 def memoized(
@@ -81,9 +81,9 @@ def memoized(
             return compute
         return partial(F.embedding, weight=dense(compute(torch.arange(below, device=keys.device))))
     distinct = fewer_repeats(keys)
-    values, position = Rows.of(compute(distinct)), torch.empty(below, dtype=torch.long)
+    values, position = LazyGather.of(compute(distinct)), torch.empty(below, dtype=torch.long)
     position[distinct] = values.index
-    return lambda wanted: Rows(values.table, position.index_select(0, wanted))
+    return lambda wanted: LazyGather(values.table, position.index_select(0, wanted))
 
 
 def fewer_repeats(values: Tensor) -> Tensor:
