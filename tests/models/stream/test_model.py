@@ -102,7 +102,7 @@ def test_attributes_hold_from_their_time(events):
     change = events.nodes.since.max()
     times = np.tile([events.nodes.since.min() - 1, change - 1, change, change + 1], 13)
     values = past.attributes[past.attribute_rows(torch.tensor(nodes), torch.tensor(times))]
-    raw, (center, spread) = events.nodes.at(nodes, times), past.basis.attribute_scale
+    raw, (center, spread) = events.nodes.at(nodes, times), past.stats.attribute_scale
     np.testing.assert_allclose(values, (raw != 0) * (np.arcsinh(raw) - center) / spread, atol=1e-5)
 
 
@@ -267,7 +267,7 @@ def test_a_copy_and_its_original_take_in_events_apart():
 def test_features_of_any_size_are_standardised(unit):
     log = habit_log().assign(amount=unit * (np.arange(400.0) % 7 - 2))
     model, history = fit(lc.read_events(log, features=["amount"]), "plain")
-    center, spread = model.reader.basis.feature_scale
+    center, spread = model.reader.stats.feature_scale
     expected = (np.arcsinh(history.features) - center) / spread
     found = model.reader.past.features[1 : len(history) + 1]
     np.testing.assert_allclose(found, expected, atol=1e-4)

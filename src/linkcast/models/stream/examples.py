@@ -8,11 +8,11 @@ import torch
 
 from linkcast.arrays import Ints
 from linkcast.history import History, Queries
-from linkcast.models.stream.basis import batch_size
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.network import Sites
 from linkcast.models.stream.pieces import deal, sample, without_copies
 from linkcast.models.stream.reader import Reader
+from linkcast.models.stream.statistics import batch_size
 from linkcast.nn.pytree import leaves, map_leaves, take, to_device
 from linkcast.progress import track
 
@@ -54,7 +54,7 @@ class Examples:
         room = _CACHE_BYTES // event_bytes if keeps else len(rows)
         lessons = without_copies(history, rows) if keeps else np.arange(rows.start, rows.stop)
         chosen = sample(lessons, min(options.max_events or room, room), random)
-        seen = reader.basis.blocks_before(history, history.time[chosen])
+        seen = reader.stats.blocks_before(history, history.time[chosen])
         self.events, self.mix = len(chosen), options.mix
         self.blocks, self.pieces = deal(
             chosen, seen, batch_size(self.events, options), self.mix, random
@@ -108,8 +108,8 @@ class Examples:
             weight=drawn.weight,
             evidence=self._evidence(drawn) if reader.network.decoder.evidence else None,
             block=blocks[:, 0],
-            elapsed=reader.basis.elapsed(history, blocks, drawn.time[:, :1])[:, 0],
-            context_elapsed=reader.basis.elapsed(history, blocks, context_times),
+            elapsed=reader.stats.elapsed(history, blocks, drawn.time[:, :1])[:, 0],
+            context_elapsed=reader.stats.elapsed(history, blocks, context_times),
         )
         return to_device(batch, reader.device)
 
@@ -117,7 +117,7 @@ class Examples:
         """With leading axes `[pieces, events]`. Padding is cold nodes of no weight."""
         present, salt = pieces >= 0, hash((self.seed, epoch))
         drawn = self.negatives.draw(pieces[present], self.reader.options.negatives, salt)
-        start = self.reader.basis.block_start(self.history, blocks)
+        start = self.reader.stats.block_start(self.history, blocks)
 
         def padded(values: Any, fill: Any) -> Any:
             table = np.full((*pieces.shape, *values.shape[1:]), fill, values.dtype)
@@ -132,6 +132,6 @@ class Examples:
         return torch.from_numpy(queries.evidence).half().view(*drawn.dst.shape, -1)
 
     def _bytes_per_event(self, row: int) -> int:
-        blocks = self.reader.basis.blocks_before(self.history, self.history.time[[row]])
+        blocks = self.reader.stats.blocks_before(self.history, self.history.time[[row]])
         one, two = (self._make(blocks, np.full((1, count), row), 0) for count in (1, 2))
         return sum(leaf.nbytes for leaf in leaves(two)) - sum(leaf.nbytes for leaf in leaves(one))

@@ -34,8 +34,8 @@ class StreamLearner:
     ) -> None:
         self.reader, self.history, self.held_out = reader, history, held_out
         self.network: torch.nn.Module = reader.network
-        self.options, self.basis = reader.options, reader.basis
-        self.negatives = Negatives(history, self.basis.pool, self.options.hard_negatives, rows.stop)
+        self.options, self.stats = reader.options, reader.stats
+        self.negatives = Negatives(history, self.stats.pool, self.options.hard_negatives, rows.stop)
         self.examples = Examples(reader, history, self.negatives, rows, seed)
         self.last_block = int(self.examples.blocks[-1])
         self.states = torch.zeros(self.last_block + 2, self.options.latent, device=reader.device)
@@ -43,7 +43,7 @@ class StreamLearner:
         self._events_per_step = self.examples.events / (self.examples.steps * world()[1])
         reader.past.follow(history)
         if memory := reader.network.encoder.memory:
-            size, blocks = self.basis.block, self.last_block
+            size, blocks = self.stats.block, self.last_block
             recipients = memory.recipients(history, slice(0, blocks * size))
             mail = np.arange(blocks) * size, recipients.reshape(blocks, size, *recipients.shape[1:])
             self._first_events, self._recipients = to_device(mail, reader.device)
@@ -69,7 +69,7 @@ class StreamLearner:
         present = batch.weight[..., 0]
         nll = (self._nll(logits, batch.weight).mean(0) * present).sum()
         # The ELBO has one KL term a block, and each of its events bears a share.
-        kl = (kl * present.sum(1)).sum() / self.basis.block
+        kl = (kl * present.sum(1)).sum() / self.stats.block
         return Loss(nll / self._events_per_step, kl / self._events_per_step, present.sum())
 
     def validate(self) -> float:

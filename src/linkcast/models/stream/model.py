@@ -9,7 +9,6 @@ from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
-from linkcast.models.stream.basis import Basis, block_size
 from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.network import Network
@@ -18,6 +17,7 @@ from linkcast.models.stream.pieces import count_occasions
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
+from linkcast.models.stream.statistics import TrainingStatistics, block_size
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, resolve_device, seeded, tensor_cores, train
 
@@ -55,12 +55,12 @@ class StreamModel(Model):
 
     def _fit(self, history: History, plan: Plan) -> list[Epoch]:
         count = max(int(history.count_before(plan.train_end + 1)), 1)
-        basis = Basis.of(history, count, self.options)
-        encoder = self._new_encoder(basis)
+        stats = TrainingStatistics.of(history, count, self.options)
+        encoder = self._new_encoder(stats)
         if encoder.memory or self.options.stale:  # These must meet the blocks one by one.
             self.options = replace(self.options, mix=1)
-            basis = replace(basis, block=block_size(count, self.options))
-        self._build(encoder, basis)
+            stats = replace(stats, block=block_size(count, self.options))
+        self._build(encoder, stats)
         rows, held_out = range(count), range(count, len(history))
         learner = StreamLearner(self.reader, history, rows, held_out or rows, self.setup.seed)
         if layer := self.reader.network.decoder.evidence:
@@ -92,7 +92,7 @@ class StreamModel(Model):
     def to_state(self) -> State:
         return {
             "options": plain_values(asdict(self.options)),
-            "basis": asdict(self.reader.basis),
+            "basis": asdict(self.reader.stats),
             "weights": weights_of(self.reader.network),
             "cache": self.reader.to_state(),
             "unseen_after": self.unseen_after,
@@ -100,9 +100,9 @@ class StreamModel(Model):
 
     def restore(self, state: State, history: History, plan: Plan) -> None:
         self.options, self.unseen_after = Options(**state["options"]), state["unseen_after"]
-        basis = Basis(**state["basis"])
+        stats = TrainingStatistics(**state["basis"])
         with seeded(self.setup.seed, self.device):
-            self._build(self._new_encoder(basis), basis)
+            self._build(self._new_encoder(stats), stats)
         try:
             load_weights(self.reader.network, state["weights"])
         except RuntimeError as error:
@@ -112,16 +112,16 @@ class StreamModel(Model):
             ) from error
         self.reader.restore(state["cache"])
 
-    def _new_encoder(self, basis: Basis) -> Encoder:
+    def _new_encoder(self, stats: TrainingStatistics) -> Encoder:
         if isinstance(self.encoder, Encoder):
             return deepcopy(self.encoder)
-        features, attributes = basis.feature_scale.shape[1], basis.attribute_scale.shape[1]
+        features, attributes = stats.feature_scale.shape[1], stats.attribute_scale.shape[1]
         build: Callable[..., Encoder] = self.encoder
-        return build(Blueprint(self.options, 1 + features, attributes, basis.window))
+        return build(Blueprint(self.options, 1 + features, attributes, stats.window))
 
-    def _build(self, encoder: Encoder, basis: Basis) -> None:
+    def _build(self, encoder: Encoder, stats: TrainingStatistics) -> None:
         network = Network(encoder, PROCESSES[self.process], self.options, self.setup.evidence)
-        self.reader = Reader(network.to(self.device).eval(), basis, self.options, self.device)
+        self.reader = Reader(network.to(self.device).eval(), stats, self.options, self.device)
 
     def _train(
         self, learner: StreamLearner, description: str, pace: float = 1.0, **changes: Any
@@ -146,7 +146,7 @@ class StreamModel(Model):
     def _settle(self, history: History, trained: int) -> None:
         """Reads the whole history with the final weights, so that the next query needn't."""
         self.reader.forget()
-        self.reader.read(history, len(history) // self.reader.basis.block)
+        self.reader.read(history, len(history) // self.reader.stats.block)
         if self.encoder.memorises:
             self.unseen_after = int(history.time[trained - 1])
 

@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from linkcast.arrays import Floats
 from linkcast.data.ticks import MAX_TICKS
 from linkcast.history import History
-from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
+from linkcast.models.stream.statistics import TrainingStatistics
 from linkcast.nn.deduplication import LazyGather, dense
 
 _MOST_DEVIATIONS = 5
@@ -24,11 +24,11 @@ class Past:
     Arguments are integer tensors of any shape, which broadcast.
     """
 
-    def __init__(self, basis: Basis, device: torch.device, mailbox: Mailbox) -> None:
-        self.basis, self.device, self.mailbox = basis, device, mailbox
+    def __init__(self, stats: TrainingStatistics, device: torch.device, mailbox: Mailbox) -> None:
+        self.stats, self.device, self.mailbox = stats, device, mailbox
         self._src = torch.full((1,), -1, dtype=torch.int32, device=device)
-        self._time = torch.tensor([max(basis.origin - basis.span, -MAX_TICKS)], device=device)
-        self.features = torch.zeros(1, basis.feature_scale.shape[1], device=device)
+        self._time = torch.tensor([max(stats.origin - stats.span, -MAX_TICKS)], device=device)
+        self.features = torch.zeros(1, stats.feature_scale.shape[1], device=device)
         """Standardised. Row `event + 1` is that event's."""
         self._copied: list[tuple[int, int]] = []
         self._shares_tables = False
@@ -46,7 +46,7 @@ class Past:
 
     def age(self, events: Tensor, times: Tensor) -> Tensor:
         """As a share of the training period, up to 1: no longer age was ever trained on."""
-        return ((times - self.time(events)).double() / self.basis.span).float().clamp_(0, 1)
+        return ((times - self.time(events)).double() / self.stats.span).float().clamp_(0, 1)
 
     def edges(self, events: Tensor, nodes: Tensor) -> Tensor:
         """`[..., edge_width]`: 1 if the node sent a directed event or -1 if it received it, and
@@ -88,10 +88,10 @@ class Past:
         self._src[rows] = torch.from_numpy(history.src[start:])
         self._time[rows] = torch.from_numpy(history.time[start:])
         self._directed = float(not history.symmetric)
-        self.features[rows] = self._standardized(history.features[start:], self.basis.feature_scale)
+        self.features[rows] = self._standardized(history.features[start:], self.stats.feature_scale)
 
     def _copy_attributes(self, history: History) -> None:
-        table, scale = history.nodes, self.basis.attribute_scale
+        table, scale = history.nodes, self.stats.attribute_scale
         since, rank = np.unique(table.since, return_inverse=True)
         keys = (table.node.astype(np.int64) + 1) * (len(since) + 1) + rank + 1
         order = np.argsort(keys, kind="stable")

@@ -7,12 +7,12 @@ from torch import Tensor
 from linkcast.arrays import Ints, State
 from linkcast.history import History
 from linkcast.metrics import hashed_integers
-from linkcast.models.stream.basis import Basis
 from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.past import Past, holds
 from linkcast.models.stream.processes import Context
+from linkcast.models.stream.statistics import TrainingStatistics
 from linkcast.nn.pytree import to_device
 
 
@@ -22,11 +22,13 @@ class Reader:
     Each block is read on its own, so they don't depend on how the history was delivered.
     """
 
-    def __init__(self, network: Network, basis: Basis, options: Options, device: torch.device):
-        self.network, self.basis, self.options, self.device = network, basis, options, device
+    def __init__(
+        self, network: Network, stats: TrainingStatistics, options: Options, device: torch.device
+    ):
+        self.network, self.stats, self.options, self.device = network, stats, options, device
         memory = network.encoder.memory
         slots, width = (memory.slots, memory.width) if memory else (0, 0)
-        self.past = Past(basis, device, Mailbox.empty(slots, width, device))
+        self.past = Past(stats, device, Mailbox.empty(slots, width, device))
         self.states = torch.zeros(1, options.latent, device=device)
         """Row j is the latent state `r` after j blocks."""
         self._fingerprints: list[int] = []
@@ -41,7 +43,7 @@ class Reader:
     def read(self, history: History, blocks: int) -> None:
         """Leaves the memories as they are after exactly `blocks` blocks."""
         self.past.follow(history)
-        known, size = self._fingerprints, self.basis.block
+        known, size = self._fingerprints, self.stats.block
         while known and not holds(history, len(known) * size, known[-1]):
             known.pop()
         if self._delivered > min(blocks, len(known)):
@@ -63,12 +65,12 @@ class Reader:
         """The times at which nodes are embedded for queries at `times`, which see `blocks`."""
         if not self.options.stale:
             return times
-        return np.full_like(times, self.basis.block_start(history, blocks))
+        return np.full_like(times, self.stats.block_start(history, blocks))
 
     def context(self, history: History, blocks: Ints, limit: int) -> tuple[Ints, Ints]:
         """What the process reads of each block, short of event `limit`: nodes `[blocks, 3, events]`
         (source, destination, negative), and times `[blocks, events]`."""
-        size, pool = self.basis.block, self.basis.pool
+        size, pool = self.stats.block, self.stats.pool
         count = min(self.options.context, size) * self.network.process.reads_context
         first = blocks[:, None] * size
         rows = first + np.minimum(size, limit - first) * np.arange(count) // max(count, 1)
@@ -101,13 +103,13 @@ class Reader:
         seen = np.tile(self.as_seen(history, number, times[0]), 3)
         sites = self.network.locate(history, nodes.ravel(), seen)
         ends = self.network.embed(self.past, to_device(sites, self.device))
-        timing = to_device((self.basis.elapsed(history, number, times), number), self.device)
+        timing = to_device((self.stats.elapsed(history, number, times), number), self.device)
         context = Context(ends.view(*nodes.shape, -1), *timing)
         self.states[block + 1] = self.network.process.update(self.states[block][None], context)[0]
 
     def _deliver(self, history: History, block: int) -> None:
         if memory := self.network.encoder.memory:
-            events = slice(block * self.basis.block, (block + 1) * self.basis.block)
+            events = slice(block * self.stats.block, (block + 1) * self.stats.block)
             mail = np.array(events.start), memory.recipients(history, events)
             memory.write(self.past, *to_device(mail, self.device))
             self._delivered = block + 1

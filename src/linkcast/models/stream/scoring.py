@@ -24,7 +24,7 @@ def score(reader: Reader, queries: Queries) -> Floats:
     """`[draws, pairs]`"""
     history, network = queries.history, reader.network
     evidence = torch.from_numpy(queries.evidence) if network.decoder.evidence else None
-    blocks = reader.basis.blocks_before(history, queries.time)
+    blocks = reader.stats.blocks_before(history, queries.time)
     scores = [torch.zeros(network.process.draws, 0, device=reader.device)]
     for start, stop in pairwise([*np.flatnonzero(np.diff(blocks, prepend=-1)), len(queries)]):
         pairs = slice(queries.offsets[start], queries.offsets[stop])
@@ -38,7 +38,7 @@ def score(reader: Reader, queries: Queries) -> Floats:
 def represent(reader: Reader, history: History, nodes: Ints, time: int) -> Floats:
     """`[draws, nodes, width]`: the embeddings of Eq. 18."""
     times = np.array([time])
-    view = _BlockView(reader, history, reader.basis.blocks_before(history, times)[0], times)
+    view = _BlockView(reader, history, reader.stats.blocks_before(history, times)[0], times)
     ends, rows = view.ends(nodes, np.zeros(len(nodes), int))
     return ends[:, rows].cpu().numpy()
 
@@ -54,7 +54,7 @@ class _BlockView:
         telling = times if self.network.process.flows else reader.as_seen(history, block, times)
         moments, self._moment = np.unique(telling, return_inverse=True)
         self._seen = reader.as_seen(history, block, moments)
-        elapsed = torch.from_numpy(reader.basis.elapsed(history, block, moments))
+        elapsed = torch.from_numpy(reader.stats.elapsed(history, block, moments))
         z = self.network.process.predict(reader.states[int(block)], elapsed.to(reader.device))
         self._shift = self.network.decoder.condition(z)
 

@@ -19,7 +19,7 @@ _STATISTICS_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Basis:
+class TrainingStatistics:
     """Block j is events `[j * block, (j + 1) * block)` of the history.
 
     A query sees the blocks whose events all come strictly before it. So what it sees follows from
