@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from linkcast.arrays import Ints
 from linkcast.history import History
 from linkcast.models.stream.encoders import Encoder
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
-from linkcast.models.stream.past import Past
 from linkcast.models.stream.processes import Process
 from linkcast.nn.deduplication import deduplicated, dense
 from linkcast.nn.pytree import map_leaves
@@ -94,7 +94,7 @@ class Network(nn.Module):
         shaped = map_leaves(lambda leaf: leaf.reshape(*nodes.shape, *leaf.shape[1:]), gathered)
         return Sites(nodes, times, shaped)
 
-    def embed(self, past: Past, sites: Sites) -> Tensor:
+    def embed(self, past: EventTensors, sites: Sites) -> Tensor:
         """`[sites, width]`, for tensors with one leading axis. If stale, they share a block."""
 
         def encode(sites: Sites) -> Tensor:

@@ -7,10 +7,10 @@ from torch import Tensor
 from linkcast.arrays import Ints, State
 from linkcast.history import History
 from linkcast.metrics import hashed_integers
+from linkcast.models.stream.event_tensors import EventTensors, holds
 from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options
-from linkcast.models.stream.past import Past, holds
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.statistics import TrainingStatistics
 from linkcast.nn.pytree import to_device
@@ -28,7 +28,7 @@ class Reader:
         self.network, self.stats, self.options, self.device = network, stats, options, device
         memory = network.encoder.memory
         slots, width = (memory.slots, memory.width) if memory else (0, 0)
-        self.past = Past(stats, device, Mailbox.empty(slots, width, device))
+        self.past = EventTensors(stats, device, Mailbox.empty(slots, width, device))
         self.states = torch.zeros(1, options.latent, device=device)
         """Row j is the latent state `r` after j blocks."""
         self._fingerprints: list[int] = []

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from linkcast.arrays import Ints
 from linkcast.history import History
 from linkcast.models.stream.encoders.memory import Memory
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.models.stream.options import Options
-from linkcast.models.stream.past import Past
 from linkcast.nn.deduplication import Vectors, deduplicated, dense
 
 
@@ -20,7 +20,7 @@ class Blueprint:
 
     options: Options
     edge_width: int
-    """The width of `Past.edges`: a direction and the edge features."""
+    """The width of `EventTensors.edges`: a direction and the edge features."""
     attribute_width: int
     window: int
     """Ticks in a window, for an encoder that reads the past as snapshots."""
@@ -51,7 +51,7 @@ class Encoder(nn.Module):
         """What `forward` needs of the history: NumPy arrays, or tuples of them, a row a node."""
         return ()
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         """`[nodes, width]`. `gathered` is what `gather` returned, as tensors."""
         raise NotImplementedError
 
@@ -63,7 +63,9 @@ class Attributes(nn.Module):
         super().__init__()
         self.project = nn.Linear(attributes, width, bias=False) if attributes else None
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, vectors: Vectors) -> Vectors:
+    def forward(
+        self, past: EventTensors, nodes: Tensor, times: Tensor, vectors: Vectors
+    ) -> Vectors:
         if (project := self.project) is None:
             return vectors
         rows = past.attribute_rows(nodes, times)

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from linkcast.arrays import Ints
 from linkcast.history import NODE_EVIDENCE, History, node_evidence, recent_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
-from linkcast.models.stream.past import Past
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.deduplication import dense
 
 
@@ -41,7 +41,7 @@ class Light(Encoder):
         latest = recent_neighbors(history, nodes, times, self.events).event if self.events else None
         return node_evidence(history, nodes, times), latest
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         statistics, latest = gathered
         hidden = self.activity(statistics)
         if self.features:

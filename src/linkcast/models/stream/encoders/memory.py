@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors
-from linkcast.models.stream.past import Past
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention
 from linkcast.nn.deduplication import (
     LazyGather,
@@ -37,25 +37,25 @@ class Memory(nn.Module, ABC):
         self.age_code = AgeCode(width)
 
     @abstractmethod
-    def absorb(self, past: Past, rows: Tensor) -> Tensor:
+    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
         """`[rows, width]`: these rows of the mailbox, once they have read their mail."""
 
     def recipients(self, history: History, events: slice) -> Ints:
         """`[events, copies, 2]`: who gets the mail of each end. The last copy is the end's own."""
         return np.stack([history.src[events], history.dst[events]], 1)[:, None]
 
-    def reader(self, past: Past, nodes: Tensor) -> Callable[[Tensor], Vectors]:
+    def reader(self, past: EventTensors, nodes: Tensor) -> Callable[[Tensor], Vectors]:
         """A function from some of `nodes` to their memories."""
         if not self.training:
             return lambda wanted: LazyGather(past.mailbox.current, wanted + 1)
         recall = memoized(partial(self._recall, past), nodes + 1, len(past.mailbox.kept))
         return lambda wanted: recall(wanted + 1)
 
-    def forward(self, past: Past, nodes: Tensor) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor) -> Tensor:
         return dense(self.reader(past, nodes)(nodes))
 
     @torch.no_grad()
-    def write(self, past: Past, first_event: Tensor, recipients: Tensor) -> None:
+    def write(self, past: EventTensors, first_event: Tensor, recipients: Tensor) -> None:
         """Delivers the mail of one block."""
         box, ends = past.mailbox, recipients[:, -1].flatten().long()
         memories = self(past, ends)
@@ -69,7 +69,7 @@ class Memory(nn.Module, ABC):
         if not self.training:
             box.current[rows[last]] = dense(self._recall(past, rows[last]))
 
-    def _recall(self, past: Past, rows: Tensor) -> Vectors:
+    def _recall(self, past: EventTensors, rows: Tensor) -> Vectors:
         return present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows)
 
 
@@ -83,7 +83,7 @@ class RecurrentMemory(Memory):
         self._unread = width if cell is nn.RNNCell else 0
         self.cell = cell(3 * width - self._unread + edge_width, width)
 
-    def absorb(self, past: Past, rows: Tensor) -> Tensor:
+    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
         box = past.mailbox
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
@@ -109,7 +109,7 @@ class AttentiveMemory(Memory):
         around = recent_neighbors(history, ends.ravel(), times, self.neighbors).node
         return np.concatenate([around.reshape(-1, 2, self.neighbors).swapaxes(1, 2), ends], 1)
 
-    def absorb(self, past: Past, rows: Tensor) -> Tensor:
+    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
         box = past.mailbox
         kept, events = box.kept.index_select(0, rows), box.event[rows] - 1
         ages = past.age(events, past.time(box.newest[rows] - 1)[:, None])

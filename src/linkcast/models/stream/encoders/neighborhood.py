@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from linkcast.arrays import Ints
 from linkcast.history import History, Neighbors
 from linkcast.models.stream.encoders.base import Blueprint
-from linkcast.models.stream.past import Past
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention
 from linkcast.nn.deduplication import LazyGather, Vectors, deduplicated, dense, present_only
 from linkcast.nn.items import Items
@@ -62,7 +62,12 @@ class Neighborhood(nn.Module):
         return first, Neighbors(*second)
 
     def forward(
-        self, past: Past, describe: Describer, nodes: Tensor, times: Tensor, hops: Sequence[Hop]
+        self,
+        past: EventTensors,
+        describe: Describer,
+        nodes: Tensor,
+        times: Tensor,
+        hops: Sequence[Hop],
     ) -> Tensor:
         """`[nodes, width]`, after as many layers as there are `hops`."""
         own = self(past, describe, nodes, times, hops[:-1]) if hops[1:] else describe(nodes, times)
@@ -72,7 +77,7 @@ class Neighborhood(nn.Module):
         return self.layers[len(hops) - 1](own, dense(heard))
 
     def _attend(
-        self, past: Past, describe: Describer, own: Tensor, keys: Tensor | None, nodes: Tensor,
+        self, past: EventTensors, describe: Describer, own: Tensor, keys: Tensor | None, nodes: Tensor,
         times: Tensor, hops: Sequence[Hop],
     ) -> Tensor:  # fmt: skip
         events = hops[0].event
@@ -85,7 +90,7 @@ class Neighborhood(nn.Module):
         )
 
     def _embed_neighbors(
-        self, past: Past, describe: Describer, times: Tensor, hops: Sequence[Hop]
+        self, past: EventTensors, describe: Describer, times: Tensor, hops: Sequence[Hop]
     ) -> Vectors:
         (nodes, events), *_ = flat = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
         when = past.time(events) if self.age_code else times.repeat_interleave(self.neighbors)

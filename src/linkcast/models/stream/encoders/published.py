@@ -13,7 +13,7 @@ from linkcast.history import History, recent_neighbors, sampled_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
 from linkcast.models.stream.encoders.memory import AttentiveMemory, Memory, RecurrentMemory
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
-from linkcast.models.stream.past import Past
+from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention
 from linkcast.nn.deduplication import Vectors, dense, present_only, row_by_row
 from linkcast.nn.items import Items
@@ -44,7 +44,7 @@ class JODIE(_Remembering):
         self.norm = nn.LayerNorm(width)
         self.drift = nn.Linear(1, width)
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         read = self.memory.reader(past, nodes)
         memory = row_by_row(self.norm, self.attributes(past, nodes, times, read(nodes)))
         age = past.age(past.mailbox.newest[nodes + 1] - 1, times)
@@ -65,7 +65,7 @@ class APAN(_Remembering):
         )
         super().__init__(blueprint, memory)
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         return self.attributes(past, nodes, times, self.memory(past, nodes))
 
 
@@ -80,7 +80,7 @@ class TGN(_Remembering):
     def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
         return self.neighborhood.gather(history, nodes, times)
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
         read = self.memory.reader(past, torch.cat([nodes, *(hop.node.flatten() for hop in hops)]))
 
         def describe(nodes: Tensor, times: Tensor) -> Vectors:
@@ -100,7 +100,7 @@ class _Forgetting(Encoder):
         self.attributes = Attributes(blueprint.attribute_width, inputs)
         self.neighborhood = Neighborhood(blueprint, inputs, hops, sampled_neighbors, timed)
 
-    def attend(self, past: Past, nodes: Tensor, times: Tensor, hops: Any) -> Tensor:
+    def attend(self, past: EventTensors, nodes: Tensor, times: Tensor, hops: Any) -> Tensor:
         def describe(nodes: Tensor, times: Tensor) -> Vectors:
             return self.attributes(
                 past, nodes, times, torch.ones(len(nodes), 1, device=past.device)
@@ -118,7 +118,7 @@ class TGAT(_Forgetting):
     def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
         return self.neighborhood.gather(history, nodes, times)
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
         return self.attend(past, nodes, times, hops)
 
 
@@ -138,7 +138,7 @@ class DySAT(_Forgetting):
         hops = self.neighborhood.gather(history, nodes.repeat(_WINDOWS), until, until - self.window)
         return map_leaves(lambda leaf: leaf.reshape(-1, _WINDOWS, *leaf.shape[1:]), hops)
 
-    def forward(self, past: Past, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
         hops = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
         copies = nodes.repeat_interleave(_WINDOWS), times.repeat_interleave(_WINDOWS)
         active = hops[0].event[:, 0] >= 0

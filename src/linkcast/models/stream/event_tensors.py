@@ -18,7 +18,7 @@ from linkcast.nn.deduplication import LazyGather, dense
 _MOST_DEVIATIONS = 5
 
 
-class Past:
+class EventTensors:
     """Events are rows of the history. Index -1 is padding or a cold node, and gives zeros.
 
     Arguments are integer tensors of any shape, which broadcast.
