@@ -6,8 +6,8 @@ import torch
 
 import linkcast as lc
 from linkcast.history import PAIR_EVIDENCE, History
+from linkcast.models.stream.batching import distinct_events
 from linkcast.models.stream.evidence import EvidenceLayers
-from linkcast.models.stream.pieces import without_copies
 from tests.logs import all_pairs, habit_log
 
 
@@ -33,8 +33,8 @@ def test_a_model_that_learns_nothing_ranks_by_habit():
 def test_copies_of_an_event_are_one_lesson():
     rows = [("a", "b", 1), ("a", "b", 1), ("a", "b", 2), ("a", "c", 3), ("a", "c", 3)]
     history = History(lc.read_events(pd.DataFrame(rows, columns=["src", "dst", "time"])))
-    assert without_copies(history, range(5)).tolist() == [0, 2, 3]
-    assert without_copies(history, range(1, 2)).tolist() == [1]
+    assert distinct_events(history, range(5)).tolist() == [0, 2, 3]
+    assert distinct_events(history, range(1, 2)).tolist() == [1]
 
 
 def test_attributes_tell_which_strangers_suit_each_other():

@@ -10,9 +10,9 @@ import torch
 import linkcast as lc
 from linkcast.history import History, Queries
 from linkcast.models.stream import ENCODERS
+from linkcast.models.stream.batching import count_baskets
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.negatives import Negatives
-from linkcast.models.stream.pieces import count_occasions
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.nn import deduplication
 from linkcast.nn.ode import dopri5
@@ -61,7 +61,7 @@ def test_training_sees_what_scoring_sees(events, encoder, stale):
         learner.loss(batch)
         real, count = batch.weight[0, :, 0] > 0, batch.weight.shape[1]
         trained[-1] = trained[-1][0, 0, real, 0].detach()
-        asked.append(learner.examples.pieces[len(asked)][:count][real.numpy()])
+        asked.append(learner.examples.microbatches[len(asked)][:count][real.numpy()])
     hook.remove()
     learner.network.eval()
     model.reader.forget()
@@ -112,14 +112,14 @@ def test_attributes_hold_from_their_time(events):
 def test_the_cache_follows_the_history_exactly(encoder, kind):
     events = rich_events(**kind)
     model, history = fit(events[:100], encoder=encoder, hops=2, batch_size=16)
-    in_pieces, pieces = deepcopy(model), history.copy()
+    in_pieces, microbatches = deepcopy(model), history.copy()
     for rows in (slice(150, 180), slice(100, 150), slice(180, 200)):
-        pieces = pieces.merged(events[rows])
-        score_events(in_pieces, pieces, first=len(pieces) - 1)
-        in_pieces.restore(in_pieces.to_state(), pieces, None)
+        microbatches = microbatches.merged(events[rows])
+        score_events(in_pieces, microbatches, first=len(microbatches) - 1)
+        in_pieces.restore(in_pieces.to_state(), microbatches, None)
     history = history.merged(events[100:])
     np.testing.assert_array_equal(
-        score_events(in_pieces, pieces, 190), score_events(model, history, 190)
+        score_events(in_pieces, microbatches, 190), score_events(model, history, 190)
     )
 
 
@@ -194,7 +194,7 @@ def test_a_young_log_does_not_rank_each_stranger_above_the_known():
 def test_a_basket_is_one_occasion():
     log = pd.DataFrame({"src": list("aaabba"), "dst": list("xyzxyx"), "time": [1, 1, 1, 1, 1, 2]})
     history = History(lc.read_events(log))
-    assert [count_occasions(history, limit) for limit in (3, 5, 6)] == [1, 2, 3]
+    assert [count_baskets(history, limit) for limit in (3, 5, 6)] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("count", [2, 20])

@@ -8,9 +8,9 @@ import torch
 
 from linkcast.arrays import Ints
 from linkcast.history import History, Queries
+from linkcast.models.stream.batching import distinct_events, make_microbatches, sample
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.network import Sites
-from linkcast.models.stream.pieces import deal, sample, without_copies
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.statistics import batch_size
 from linkcast.nn.pytree import leaves, map_leaves, take, to_device
@@ -24,17 +24,17 @@ _CACHE_BYTES = 1 << 29
 
 
 class Batch(NamedTuple):
-    """The leading axis counts pieces: see `deal`."""
+    """The leading axis counts microbatches: see `make_microbatches`."""
 
     sites: Sites
-    """`[pieces, _]`: the sources, then their candidates, then the block's context."""
+    """`[microbatches, _]`: the sources, then their candidates, then the block's context."""
     weight: Any
-    """`[pieces, events, candidates]`, as in `Candidates`."""
+    """`[microbatches, events, candidates]`, as in `Candidates`."""
     evidence: Any
-    """`[pieces, events, candidates, _]` in half precision, or None."""
+    """`[microbatches, events, candidates, _]` in half precision, or None."""
     block: Any
     elapsed: Any
-    """`[pieces]`: the time into the block of one of its events, picked at random."""
+    """`[microbatches]`: the time into the block of one of its events, picked at random."""
     context_elapsed: Any
 
 
@@ -52,31 +52,33 @@ class Examples:
         options, keeps = reader.options, reader.network.decoder.evidence is not None
         random, event_bytes = np.random.default_rng(seed), self._bytes_per_event(rows[-1])
         room = _CACHE_BYTES // event_bytes if keeps else len(rows)
-        lessons = without_copies(history, rows) if keeps else np.arange(rows.start, rows.stop)
-        chosen = sample(lessons, min(options.max_events or room, room), random)
+        distinct = distinct_events(history, rows) if keeps else np.arange(rows.start, rows.stop)
+        chosen = sample(distinct, min(options.max_events or room, room), random)
         seen = reader.stats.blocks_before(history, history.time[chosen])
         self.events, self.mix = len(chosen), options.mix
-        self.blocks, self.pieces = deal(
+        self.blocks, self.microbatches = make_microbatches(
             chosen, seen, batch_size(self.events, options), self.mix, random
         )
-        self.steps = len(self.pieces) // self.mix
-        step_bytes = event_bytes * self.mix * self.pieces.shape[1]
+        self.steps = len(self.microbatches) // self.mix
+        step_bytes = event_bytes * self.mix * self.microbatches.shape[1]
         self._chunk = self.mix * max(_CHUNK_BYTES // step_bytes, 1)
         self._kept = self._make_all() if keeps else None
 
     def batches(self, epoch: int) -> Iterator[tuple[int, Batch]]:
-        """Each with its first piece's block. With one piece a step they come in order of time."""
-        order = np.arange(len(self.pieces))
+        """Each with its first microbatch's block. With one microbatch a step they come in order of time."""
+        order = np.arange(len(self.microbatches))
         if self.mix > 1:
             np.random.default_rng([self.seed, epoch]).shuffle(order)
         for start in range(0, len(order), self._chunk):
-            pieces = order[start : start + self._chunk]
+            microbatches = order[start : start + self._chunk]
             if self._kept is None:
-                chunk = self._make(self.blocks[pieces], self.pieces[pieces], epoch)
+                chunk = self._make(
+                    self.blocks[microbatches], self.microbatches[microbatches], epoch
+                )
             else:
-                chunk = take(self._kept, torch.from_numpy(pieces).to(self.reader.device))
-            for step in range(0, len(pieces), self.mix):
-                yield self.blocks[pieces[step]], take(chunk, slice(step, step + self.mix))
+                chunk = take(self._kept, torch.from_numpy(microbatches).to(self.reader.device))
+            for step in range(0, len(microbatches), self.mix):
+                yield self.blocks[microbatches[step]], take(chunk, slice(step, step + self.mix))
 
     def sample_evidence(self, events: int = 2048) -> torch.Tensor:
         """`[pairs, _]`: the evidence of some training pairs, the same in every process."""
@@ -86,21 +88,21 @@ class Examples:
         return torch.from_numpy(evidence[drawn.weight.ravel() > 0])
 
     def _make_all(self) -> Batch:
-        count, first = len(self.pieces), self._make(self.blocks[:1], self.pieces[:1], 0)
+        count, first = len(self.microbatches), self._make(self.blocks[:1], self.microbatches[:1], 0)
         size = _CHUNKS_AT_ONCE * self._chunk
         kept = map_leaves(lambda leaf: leaf.new_empty(count, *leaf.shape[1:]), first)
         starts = range(0, count, size)
         for start in track(starts, "Gathering evidence", len(starts)):
             rows = slice(start, start + size)
-            chunk = self._make(self.blocks[rows], self.pieces[rows], 0)
+            chunk = self._make(self.blocks[rows], self.microbatches[rows], 0)
             map_leaves(torch.Tensor.copy_, take(kept, rows), chunk)
         return kept
 
-    def _make(self, blocks: Ints, pieces: Ints, epoch: int) -> Batch:
+    def _make(self, blocks: Ints, microbatches: Ints, epoch: int) -> Batch:
         reader, history, blocks = self.reader, self.history, blocks[:, None]
-        drawn = self._candidates(blocks, pieces, epoch)
+        drawn = self._candidates(blocks, microbatches, epoch)
         context, context_times = reader.context(history, blocks[:, 0], self.limit)
-        nodes = [drawn.src, *(part.reshape(len(pieces), -1) for part in (drawn.dst, context))]
+        nodes = [drawn.src, *(part.reshape(len(microbatches), -1) for part in (drawn.dst, context))]
         times = [drawn.time, drawn.time.repeat(drawn.dst.shape[2], 1), np.tile(context_times, 3)]
         seen = reader.as_seen(history, blocks, np.hstack(times))
         batch = Batch(
@@ -113,14 +115,14 @@ class Examples:
         )
         return to_device(batch, reader.device)
 
-    def _candidates(self, blocks: Ints, pieces: Ints, epoch: int) -> Candidates:
-        """With leading axes `[pieces, events]`. Padding is cold nodes of no weight."""
-        present, salt = pieces >= 0, hash((self.seed, epoch))
-        drawn = self.negatives.draw(pieces[present], self.reader.options.negatives, salt)
+    def _candidates(self, blocks: Ints, microbatches: Ints, epoch: int) -> Candidates:
+        """With leading axes `[microbatches, events]`. Padding is cold nodes of no weight."""
+        present, salt = microbatches >= 0, hash((self.seed, epoch))
+        drawn = self.negatives.draw(microbatches[present], self.reader.options.negatives, salt)
         start = self.reader.stats.block_start(self.history, blocks)
 
         def padded(values: Any, fill: Any) -> Any:
-            table = np.full((*pieces.shape, *values.shape[1:]), fill, values.dtype)
+            table = np.full((*microbatches.shape, *values.shape[1:]), fill, values.dtype)
             table[present] = values
             return table
 

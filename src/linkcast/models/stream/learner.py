@@ -60,9 +60,9 @@ class StreamLearner:
             yield batch
 
     def loss(self, batch: Batch) -> Loss:
-        network, (pieces, events, candidates) = self.reader.network, batch.weight.shape
+        network, (microbatches, events, candidates) = self.reader.network, batch.weight.shape
         sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
-        embedded = network.embed(self.reader.past, sites).unflatten(0, (pieces, -1))
+        embedded = network.embed(self.reader.past, sites).unflatten(0, (microbatches, -1))
         asked, context = _cut(embedded, events * (1 + candidates), 1)
         z, kl = self._infer(batch, context)
         logits = self._decode(batch, asked, z)
@@ -97,7 +97,7 @@ class StreamLearner:
             self.network.train()
 
     def _decode(self, batch: Batch, asked: Tensor, z: Tensor) -> Tensor:
-        """`[samples, pieces, events, candidates]`"""
+        """`[samples, microbatches, events, candidates]`"""
         decoder, events = self.reader.network.decoder, batch.weight.shape[1]
         src, dst = _cut(decoder.ends(asked, decoder.condition(z).unsqueeze(2)), events, 2)
         src, dst = decoder.source(src), decoder.destination(dst).unflatten(2, (events, -1))
@@ -113,7 +113,7 @@ class StreamLearner:
         return process.infer(before, after, batch.elapsed)
 
     def _nll(self, logits: Tensor, weight: Tensor) -> Tensor:
-        """`[samples, pieces, events]`. Either way a logit is odds against one random node."""
+        """`[samples, microbatches, events]`. Either way a logit is odds against one random node."""
         if not self.options.hard_negatives:
             return _bernoulli(logits, weight / self.options.negatives)
         weighted = logits + weight.clamp_min(1e-30).log()

@@ -9,11 +9,11 @@ from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
+from linkcast.models.stream.batching import count_baskets
 from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options, choose_options
-from linkcast.models.stream.pieces import count_occasions
 from linkcast.models.stream.processes import PROCESSES
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.scoring import represent, score
@@ -26,7 +26,7 @@ _REFIT_RATE = 0.1
 _REFIT_PARTS = 5
 """Under `max_events`, a refit takes only the latest events, this many times fewer."""
 _LARGEST_GRADIENT = 5.0
-_FEW_OCCASIONS = 500
+_FEW_BASKETS = 500
 """With fewer, steps shrink: the evidence's starting rule is better than what so few can teach."""
 _MOST_DECAY = 0.24
 """The share of a weight that `prior_events` may take in one step."""
@@ -129,7 +129,7 @@ class StreamModel(Model):
         options, limit = self.options, learner.examples.limit
         prior = options.prior_events / limit
         if self.setup.evidence:
-            pace *= min(count_occasions(learner.history, limit) / _FEW_OCCASIONS, 1) ** 0.5
+            pace *= min(count_baskets(learner.history, limit) / _FEW_BASKETS, 1) ** 0.5
         schedule = Schedule(
             epochs=options.epochs,
             learning_rate=pace * options.learning_rate,

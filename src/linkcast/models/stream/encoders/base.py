@@ -35,7 +35,7 @@ class Encoder(nn.Module):
     memory: Memory | None
     """If it has one, the model delivers each block's mail to it."""
     memorises: ClassVar[bool] = True
-    """Whether training could teach it particular links."""
+    """Whether training could make it memorise particular links."""
     fixed_shapes: ClassVar[bool] = False
     """Whether `forward` never waits for the host, so that a CUDA graph can replay it."""
     defaults: ClassVar[Mapping[str, Any]] = {}

@@ -1,4 +1,4 @@
-"""Choosing the training events, and dealing them into pieces of one size."""
+"""Choosing the training events, and dealing them into microbatches of one size."""
 
 import numpy as np
 
@@ -7,19 +7,19 @@ from linkcast.distributed import world
 from linkcast.history import History
 
 _SLACK = 1.04
-"""Shared times make some blocks' events a few too many for a piece. That needn't split them."""
+"""Shared times make some blocks' events a few too many for a microbatch. That needn't split them."""
 
 
-def without_copies(history: History, rows: range) -> Ints:
+def distinct_events(history: History, rows: range) -> Ints:
     """The rows that differ from the one before in an end or in time.
 
-    Thirty lines of one mail are one lesson. Counted as thirty, they would be learned by heart.
+    Thirty lines of one mail are one example. Counted as thirty, they would be learned by heart.
     """
     return _run_starts(rows, history.src, history.dst, history.time)
 
 
-def count_occasions(history: History, limit: int) -> int:
-    """Among the first `limit` events. A basket is one occasion, and so is a mail to many."""
+def count_baskets(history: History, limit: int) -> int:
+    """Among the first `limit` events. A basket is a source's events at one time."""
     return len(_run_starts(range(limit), history.src, history.time))
 
 
@@ -35,23 +35,23 @@ def sample(rows: Ints, most: int, random: np.random.Generator) -> Ints:
     return np.sort(random.choice(rows, most, replace=False, shuffle=False))
 
 
-def deal(
+def make_microbatches(
     rows: Ints, seen: Ints, batch: int, mix: int, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Each piece's block, and its events `[pieces, _]`, in random order and padded with -1.
+    """Each microbatch's block, and its events `[microbatches, _]`, in random order and padded with -1.
 
-    A piece is events that see the same blocks; `seen` says how many each row sees, and ascends.
-    `mix` pieces make a step of about `batch` events. Each process gets its share of every piece.
+    A microbatch is events that see the same blocks; `seen` says how many each row sees, and ascends.
+    `mix` microbatches make a step of about `batch` events. Each process gets its share of every microbatch.
     """
     rows = rows[np.argsort(seen + random.random(len(rows)))]
     blocks, first, count = np.unique(seen, return_index=True, return_counts=True)
     shares = np.ceil(count / (np.ceil(batch / mix) * _SLACK)).astype(int)
     slot, share = np.divmod(np.arange(len(rows)) - first.repeat(count), shares.repeat(count))
     rank, ranks = world()
-    pieces = np.full((_round_up(shares.sum(), mix), _round_up(slot.max() + 1, ranks)), -1)
-    pieces[(shares.cumsum() - shares).repeat(count) + share, slot] = rows
-    blocks = np.pad(blocks.repeat(shares), (0, len(pieces) - shares.sum()), "edge")
-    return blocks, pieces[:, rank::ranks]
+    microbatches = np.full((_round_up(shares.sum(), mix), _round_up(slot.max() + 1, ranks)), -1)
+    microbatches[(shares.cumsum() - shares).repeat(count) + share, slot] = rows
+    blocks = np.pad(blocks.repeat(shares), (0, len(microbatches) - shares.sum()), "edge")
+    return blocks, microbatches[:, rank::ranks]
 
 
 def _round_up(count: int, multiple: int) -> int:
