@@ -17,11 +17,11 @@ from linkcast.forecasting.horizon import choose_horizon
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
-from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
+from linkcast.models.snapshot.splits import Split
 from linkcast.models.snapshot.windows import Features
 from linkcast.reproduce.datasets import locate, read_dataset
 from linkcast.training import Schedule, resolve_device
@@ -34,8 +34,8 @@ def time_linkcast(series: Series, device: torch.device, steps: int, exact_pairs:
     history = series.history
     features = Features.of(history.nodes, history.node_count, int(history.time[-1]))
     network = NETWORKS["sgrnn"](Blueprint(OPTIONS, features, two_sided=False, detects=True))
-    lesson = Lesson.of_everything(series, detects=True)
-    learner = NetworkLearner(network.to(device), lesson, device, exact_pairs)
+    split = Split.of_everything(series, detects=True)
+    learner = NetworkLearner(network.to(device), split, device, exact_pairs)
     epochs = WARM_UP + steps
     log = learner.train(Schedule(epochs, OPTIONS.learning_rate, epochs, validate_every=epochs), "")
     return statistics.median(epoch["train_seconds"] for epoch in log[WARM_UP:])

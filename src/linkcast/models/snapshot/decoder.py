@@ -94,15 +94,15 @@ class _Learner:
         return auc(self.network.logits(self._validation.rows).mean(0), self._validation.examples)
 
 
-class Taught(NamedTuple):
+class TrainedDecoder(NamedTuple):
     decoder: EvidenceDecoder
     schedule: Schedule
     auc: float
 
 
-def teach(
+def train_decoder(
     parts: list[Described], validation: Described, schedule: Schedule, device: torch.device
-) -> Taught:
+) -> TrainedDecoder:
     decoder = EvidenceDecoder().to(device)
     log = train(_Learner(decoder, parts, validation), schedule, "Weighing evidence")
-    return Taught(decoder, schedule, log[-1]["auc"])
+    return TrainedDecoder(decoder, schedule, log[-1]["auc"])

@@ -8,9 +8,9 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries, katz
-from linkcast.models.snapshot.lessons import Lesson, at_most
 from linkcast.models.snapshot.links import Examples, Pairs
 from linkcast.models.snapshot.series import Series
+from linkcast.models.snapshot.splits import Split, at_most
 
 _KATZ_FLOOR = 1e-4
 NON_LINKS_PER_LINK = 6
@@ -44,17 +44,17 @@ class Described:
         return cls(examples, describe_at(series.history, pairs.src, time, pairs.dst))
 
 
-def training_examples(lesson: Lesson, rng: np.random.Generator) -> Iterator[Described]:
+def training_examples(split: Split, rng: np.random.Generator) -> Iterator[Described]:
     """Links and non-links, each described by a history in which that link isn't to be seen."""
-    series = lesson.series
-    first = max(lesson.steps - _LATEST_STEPS, 0 if lesson.detects else 1)
-    links = series.links[(series.links.step >= first) & (series.links.step < lesson.steps)]
-    parts = list(_folds(series, links, rng)) if lesson.detects else [(links, series)]
+    series = split.series
+    first = max(split.steps - _LATEST_STEPS, 0 if split.detects else 1)
+    links = series.links[(series.links.step >= first) & (series.links.step < split.steps)]
+    parts = list(_folds(series, links, rng)) if split.detects else [(links, series)]
     for part, seen in parts:
         if len(part):
             arcs = at_most(series.as_arcs(part), _MAX_LINKS // len(parts), rng)
-            examples = series.examples(arcs, NON_LINKS_PER_LINK, lesson.detects, rng)
-            yield Described.of(examples, seen, lesson.detects)
+            examples = series.examples(arcs, NON_LINKS_PER_LINK, split.detects, rng)
+            yield Described.of(examples, seen, split.detects)
 
 
 def _folds(

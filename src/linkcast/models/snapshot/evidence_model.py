@@ -7,11 +7,11 @@ import numpy as np
 from linkcast.arrays import Epoch, Floats, State
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Plan, Setup
-from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, teach
+from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, train_decoder
 from linkcast.models.snapshot.evidence import Described, describe, describe_at, training_examples
-from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.model import SnapshotModel
 from linkcast.models.snapshot.networks import Blueprint, Network
+from linkcast.models.snapshot.splits import Split
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, seeded
 
@@ -57,31 +57,31 @@ class EvidenceModel(SnapshotModel):
         load_weights(self.decoder, state["decoder"])
         self.latent_weight = float(state["latent_weight"])
 
-    def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
-        log = super()._learn(lesson, schedule)
+    def _learn(self, split: Split, schedule: Schedule) -> list[Epoch]:
+        log = super()._learn(split, schedule)
         self.decoder = EvidenceDecoder().to(self._device)
-        parts, validation = self._examples(lesson)
+        parts, validation = self._examples(split)
         if sum(part.examples.linked.sum() for part in parts) >= _FEWEST_LINKS:
             gentle, thorough = (
-                teach(parts, validation, s, self._device) for s in (GENTLE, THOROUGH)
+                train_decoder(parts, validation, s, self._device) for s in (GENTLE, THOROUGH)
             )
-            chosen = thorough if thorough.auc > gentle.auc + _clear_gain(lesson) else gentle
+            chosen = thorough if thorough.auc > gentle.auc + _clear_gain(split) else gentle
             self.decoder, self._decoder_schedule = chosen.decoder, chosen.schedule
             self.latent_weight = _FULL_LATENT_WEIGHT * max(2 * self._best.auc - 1, 0)
-        self.notes = self._remarks(len(lesson.series))
+        self.notes = self._remarks(len(split.series))
         return log
 
-    def _revise(self, lesson: Lesson) -> None:
+    def _revise(self, split: Split) -> None:
         """If the rule alone was calibrated, it stays: a decoder would move the scores' scale."""
-        super()._revise(lesson)
+        super()._revise(split)
         if self._decoder_schedule:
-            self.decoder = teach(
-                *self._examples(lesson), self._decoder_schedule, self._device
+            self.decoder = train_decoder(
+                *self._examples(split), self._decoder_schedule, self._device
             ).decoder
 
-    def _examples(self, lesson: Lesson) -> tuple[list[Described], Described]:
-        parts = list(training_examples(lesson, np.random.default_rng(self._setup.seed)))
-        return parts, Described.of(lesson.validation, lesson.series, lesson.detects)
+    def _examples(self, split: Split) -> tuple[list[Described], Described]:
+        parts = list(training_examples(split, np.random.default_rng(self._setup.seed)))
+        return parts, Described.of(split.validation, split.series, split.detects)
 
     def _remarks(self, snapshots: int) -> tuple[str, ...]:
         history = f"The history has {snapshots} snapshot{'s' * (snapshots > 1)}"
@@ -92,6 +92,6 @@ class EvidenceModel(SnapshotModel):
         return ()
 
 
-def _clear_gain(lesson: Lesson) -> float:
+def _clear_gain(split: Split) -> float:
     """A gap in validation AUC that chance is unlikely to open."""
-    return max(0.35 / max(lesson.validation.linked.sum(), 1) ** 0.5, 0.02)
+    return max(0.35 / max(split.validation.linked.sum(), 1) ** 0.5, 0.02)

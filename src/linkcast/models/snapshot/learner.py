@@ -8,10 +8,10 @@ import torch
 
 from linkcast.arrays import Epoch, Floats
 from linkcast.metrics import roc_auc
-from linkcast.models.snapshot.lessons import Lesson
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS, Likelihood
 from linkcast.models.snapshot.links import Examples
 from linkcast.models.snapshot.networks import Network
+from linkcast.models.snapshot.splits import Split
 from linkcast.models.snapshot.windows import Window, spans
 from linkcast.training import Loss, Schedule, train
 
@@ -22,17 +22,17 @@ class NetworkLearner:
     metric = "auc"
 
     def __init__(
-        self, network: Network, lesson: Lesson, device: torch.device, exact_pairs: int = EXACT_PAIRS
+        self, network: Network, split: Split, device: torch.device, exact_pairs: int = EXACT_PAIRS
     ) -> None:
-        self.network, self._lesson = network, lesson
-        series, features = lesson.series, network.blueprint.features
-        trained = list(spans(range(lesson.steps), series.rows))
-        later = list(spans(range(lesson.steps, len(series)), series.rows))
+        self.network, self._split = network, split
+        series, features = split.series, network.blueprint.features
+        trained = list(spans(range(split.steps), series.rows))
+        later = list(spans(range(split.steps, len(series)), series.rows))
         self._windows = [
             Window(series, steps, features, network.layer, device) for steps in trained + later
         ]
         self._likelihoods = [
-            Likelihood(series, steps, lesson.detects, device, exact_pairs) for steps in trained
+            Likelihood(series, steps, split.detects, device, exact_pairs) for steps in trained
         ]
         self._memories = [network.blank_memory(series.rows) for _ in range(len(trained) + 1)]
 
@@ -53,7 +53,7 @@ class NetworkLearner:
         return Loss(likelihood(*network.sides(reading.latents)), kl, likelihood.links)
 
     def validate(self) -> float:
-        return auc(self.validation_logits(), self._lesson.validation)
+        return auc(self.validation_logits(), self._split.validation)
 
     @torch.no_grad()
     def validation_logits(self) -> Floats:
@@ -63,7 +63,7 @@ class NetworkLearner:
         memory = self._memories[0]
         for window in self._windows:
             reading = self.network(window, memory)
-            memory, pairs = reading.memory, self._lesson.validation.pairs.during(window.steps)
+            memory, pairs = reading.memory, self._split.validation.pairs.during(window.steps)
             source, destination = self.network.sides(reading.belief.mean)
             factors = source[pairs.step, pairs.src], destination[pairs.step, pairs.dst]
             yield torch.linalg.vecdot(*factors).cpu().numpy()

@@ -14,10 +14,10 @@ from linkcast.models.protocol import Model, Plan, Setup
 from linkcast.models.snapshot.beliefs import DRAWS, Tracker
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
-from linkcast.models.snapshot.lessons import Lesson, detection, forecasting
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.series import Series
+from linkcast.models.snapshot.splits import Split, detection, forecasting
 from linkcast.models.snapshot.windows import Features, spans
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, resolve_device, seeded
@@ -52,22 +52,22 @@ class SnapshotModel(Model):
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
         grid = Grid(plan.origin, plan.horizon, history.schema.clock)
         grid.check_size(history.time)
-        lesson = self._lesson(Series.whole(history, grid), plan)
-        trained_until = int(grid.end(lesson.series.numbers[lesson.steps - 1]))
+        split = self._split(Series.whole(history, grid), plan)
+        trained_until = int(grid.end(split.series.numbers[split.steps - 1]))
         self.unseen_after = None if self._detects else trained_until
         features = Features.of(history.nodes, history.node_count, trained_until)
         settings = self.label, self._options, self._setup.seed, self._setup.task
         identity = repr(
             (settings, plan.origin, plan.horizon, trained_until, history.fingerprint(len(history)))
         )
-        schedule = replace(self._schedule(lesson), checkpoint=plan.checkpoint, identity=identity)
+        schedule = replace(self._schedule(split), checkpoint=plan.checkpoint, identity=identity)
         with seeded(self._setup.seed, self._device):
             self._assemble(features, history, plan)
-            return self._learn(lesson, schedule)
+            return self._learn(split, schedule)
 
     def refit(self, history: History, plan: Plan) -> None:
         with seeded(self._setup.seed + 1, self._device):
-            self._revise(Lesson.of_everything(Series.whole(history, self._grid), self._detects))
+            self._revise(Split.of_everything(Series.whole(history, self._grid), self._detects))
         self._tracker = Tracker(self.network, self._grid, self._setup.seed)
 
     def score(self, queries: Queries) -> Floats:
@@ -99,7 +99,7 @@ class SnapshotModel(Model):
         load_weights(self.network, state["network"])
         self.unseen_after, self.notes = state["unseen_after"], tuple(state["notes"])
 
-    def _lesson(self, series: Series, plan: Plan) -> Lesson:
+    def _split(self, series: Series, plan: Plan) -> Split:
         rng = np.random.default_rng(self._setup.seed)
         return detection(series, rng) if self._detects else forecasting(series, plan.train_end, rng)
 
@@ -111,9 +111,9 @@ class SnapshotModel(Model):
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
             self.shortlist = 2000
 
-    def _schedule(self, lesson: Lesson) -> Schedule:
+    def _schedule(self, split: Split) -> Schedule:
         """An epoch is a gradient step for each window, so a long series needs fewer of them."""
-        options, windows = self._options, len(list(spans(range(lesson.steps), lesson.series.rows)))
+        options, windows = self._options, len(list(spans(range(split.steps), split.series.rows)))
         return Schedule(
             self._setup.epochs or max(self._step_budget // windows, _FEWEST_EPOCHS),
             options.learning_rate,
@@ -123,16 +123,16 @@ class SnapshotModel(Model):
             largest_gradient=1.0,
         )
 
-    def _learn(self, lesson: Lesson, schedule: Schedule) -> list[Epoch]:
-        log = NetworkLearner(self.network, lesson, self._device).train(schedule, self.label)
+    def _learn(self, split: Split, schedule: Schedule) -> list[Epoch]:
+        log = NetworkLearner(self.network, split, self._device).train(schedule, self.label)
         self._best = max(_Best(row["auc"], int(row["epoch"])) for row in log if row["auc"] >= 0)
         return log
 
-    def _revise(self, lesson: Lesson) -> None:
+    def _revise(self, split: Split) -> None:
         """A short, gentle continuation: scores keep the scale that they were calibrated on."""
         epochs = max(round(_REFIT_SHARE * self._best.epoch), 1)
         rate = self._options.learning_rate / 2
         schedule = replace(
-            self._schedule(lesson), epochs=epochs, learning_rate=rate, validate_every=epochs
+            self._schedule(split), epochs=epochs, learning_rate=rate, validate_every=epochs
         )
-        NetworkLearner(self.network, lesson, self._device).train(schedule, "Refitting")
+        NetworkLearner(self.network, split, self._device).train(schedule, "Refitting")

@@ -13,7 +13,7 @@ _MAX_VALIDATION_LINKS = 10_000
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Split:
     """The first `steps` snapshots of `series` are trained on. Validation reads the rest too."""
 
     series: Series
@@ -22,23 +22,23 @@ class Lesson:
     validation: Examples
 
     @classmethod
-    def of_everything(cls, series: Series, detects: bool) -> "Lesson":
+    def of_everything(cls, series: Series, detects: bool) -> "Split":
         return cls(series, len(series), detects, Examples(series.links[:0], np.zeros(0, bool)))
 
 
-def forecasting(series: Series, train_end: int, rng: np.random.Generator) -> Lesson:
+def forecasting(series: Series, train_end: int, rng: np.random.Generator) -> Split:
     """Validates on the snapshots not complete by `train_end`: always the last, never the first."""
     steps = max(int(np.count_nonzero(series.grid.end(series.numbers[:-1]) <= train_end)), 1)
     later = at_most(series.links[series.links.step >= steps], _MAX_VALIDATION_LINKS, rng)
-    return Lesson(series, steps, False, series.examples(later, _NON_LINKS_PER_LINK, False, rng))
+    return Split(series, steps, False, series.examples(later, _NON_LINKS_PER_LINK, False, rng))
 
 
-def detection(series: Series, rng: np.random.Generator) -> Lesson:
+def detection(series: Series, rng: np.random.Generator) -> Split:
     """Validates on a share of every snapshot's links, which training never sees."""
     count = min(int(_HELD_OUT_SHARE * len(series.links)), _MAX_VALIDATION_LINKS)
     held_out = at_most(series.links, count, rng)
     validation = series.examples(held_out, _NON_LINKS_PER_LINK, True, rng)
-    return Lesson(series.without(held_out), len(series), True, validation)
+    return Split(series.without(held_out), len(series), True, validation)
 
 
 def at_most(links: Pairs, count: int, rng: np.random.Generator) -> Pairs:
