@@ -27,7 +27,7 @@ class ObviousSGRNN(nn.Module):
         self.embed = GCNConv(width, width)
         self.from_input = nn.ModuleList(GCNConv(width, width) for _ in range(3))
         self.from_state = nn.ModuleList(GCNConv(width, width) for _ in range(3))
-        self.hindsight = GCNConv(2 * width, width)
+        self.backward_rnn = GCNConv(2 * width, width)
         self.prior = nn.Linear(latent + width, width)
         self.prior_mean, self.prior_std = nn.Linear(width, latent), nn.Linear(width, latent)
         self.encoder = GCNConv(latent + width, width)
@@ -43,7 +43,7 @@ class ObviousSGRNN(nn.Module):
             states.append(self._recur(x, states[-1], snapshot.edge_index))
         for snapshot, h in zip(snapshots[::-1], states[:0:-1], strict=True):
             both = torch.cat([summaries[-1], h], 1)
-            summaries.append(self.hindsight(both, snapshot.edge_index).tanh())
+            summaries.append(self.backward_rnn(both, snapshot.edge_index).tanh())
         z, loss = blank[:, : self.latent], 0
         for snapshot, h, a in zip(snapshots, states[1:], summaries[:0:-1], strict=True):
             prior, posterior = self._distributions(z.tanh(), h, a, snapshot.edge_index)

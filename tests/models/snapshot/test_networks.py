@@ -36,7 +36,7 @@ def test_a_forecast_reads_the_snapshot_before_and_not_its_own(name):
         for frame in (log, pd.concat([log[log.time != 4], noise]))
     )
     network = logs.network_for(real, name).eval()
-    first, second = (logs.read(network, series).belief.mean for series in (real, noisy))
+    first, second = (logs.read(network, series).predictive.mean for series in (real, noisy))
     assert torch.equal(first[:5], second[:5])
     assert not torch.allclose(first[5], second[5])
 
@@ -71,14 +71,14 @@ def test_with_attributes_the_numbering_of_nodes_does_not_matter(layer):
     nodes = (
         pd.DataFrame(random.random((32, 3)), columns=list("abc")).rename_axis("id").reset_index()
     )
-    beliefs, network = [], None
+    means, network = [], None
     for names in (np.arange(32), 100 + random.permutation(32)):
         renamed = log.assign(src=names[log.src], dst=names[log.dst])
         series = logs.series_of(logs.undirected(renamed, nodes=nodes.assign(id=names)))
         network = network or logs.network_for(series, layer=layer).eval()
         rows = series.history.vocabulary.lookup(names, "src")
-        beliefs.append(logs.read(network, series).belief.mean[:, rows.tolist()])
-    torch.testing.assert_close(*beliefs, atol=1e-4, rtol=1e-4)
+        means.append(logs.read(network, series).predictive.mean[:, rows.tolist()])
+    torch.testing.assert_close(*means, atol=1e-4, rtol=1e-4)
 
 
 def test_an_attribute_counts_from_its_time_on():
@@ -89,7 +89,7 @@ def test_an_attribute_counts_from_its_time_on():
         for table in (nodes, changed)
     )
     network = logs.network_for(before, detects=True).eval()
-    first, second = (logs.read(network, series).belief.mean for series in (before, after))
+    first, second = (logs.read(network, series).predictive.mean for series in (before, after))
     torch.testing.assert_close(first[:3], second[:3])
     assert not torch.allclose(first[3], second[3])
 

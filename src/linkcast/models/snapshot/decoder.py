@@ -9,9 +9,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, silu
 
 from linkcast.arrays import Floats
 from linkcast.history import PAIR_EVIDENCE
-from linkcast.models.snapshot.beliefs import DRAWS
 from linkcast.models.snapshot.evidence import NON_LINKS_PER_LINK, Described
 from linkcast.models.snapshot.learner import auc
+from linkcast.models.snapshot.posterior import DRAWS
 from linkcast.training import Loss, Schedule, train
 
 GENTLE = Schedule(epochs=8, learning_rate=0.003, patience=8, rate_decay=0.8, validate_every=8)

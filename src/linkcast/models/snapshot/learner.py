@@ -64,7 +64,7 @@ class NetworkLearner:
         for window in self._windows:
             reading = self.network(window, memory)
             memory, pairs = reading.memory, self._split.validation.pairs.during(window.steps)
-            source, destination = self.network.sides(reading.belief.mean)
+            source, destination = self.network.sides(reading.predictive.mean)
             factors = source[pairs.step, pairs.src], destination[pairs.step, pairs.dst]
             yield torch.linalg.vecdot(*factors).cpu().numpy()
 

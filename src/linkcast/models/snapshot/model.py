@@ -11,11 +11,11 @@ from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
-from linkcast.models.snapshot.beliefs import DRAWS, Tracker
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.posterior import DRAWS, PosteriorFilter
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split, detection, forecasting
 from linkcast.models.snapshot.windows import Features, spans
@@ -68,19 +68,22 @@ class SnapshotModel(Model):
     def refit(self, history: History, plan: Plan) -> None:
         with seeded(self._setup.seed + 1, self._device):
             self._revise(Split.of_everything(Series.whole(history, self._grid), self._detects))
-        self._tracker = Tracker(self.network, self._grid, self._setup.seed)
+        self._filter = PosteriorFilter(self.network, self._grid, self._setup.seed)
 
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
         src = queries.src[queries.query_of_pair]
         scores = np.empty((DRAWS, len(src)))
         for number in np.unique(complete):
-            pairs, belief = complete == number, self._tracker.belief(queries.history, int(number))
-            scores[:, pairs] = belief.logits(src[pairs], queries.dst[pairs])
+            pairs, posterior = (
+                complete == number,
+                self._filter.posterior(queries.history, int(number)),
+            )
+            scores[:, pairs] = posterior.logits(src[pairs], queries.dst[pairs])
         return scores
 
     def embed(self, history: History, nodes: Ints, time: int) -> tuple[Floats, Floats]:
-        latent = self._tracker.belief(history, self._grid.complete_before(time)).latent
+        latent = self._filter.posterior(history, self._grid.complete_before(time)).latent
         return latent.mean.cpu().numpy()[nodes], latent.std.cpu().numpy()[nodes]
 
     def to_state(self) -> State:
@@ -107,7 +110,7 @@ class SnapshotModel(Model):
         blueprint = Blueprint(self._options, features, not history.symmetric, self._detects)
         self.network = self._build(blueprint).to(self._device)
         self._grid = Grid(plan.origin, plan.horizon, history.schema.clock)
-        self._tracker = Tracker(self.network, self._grid, self._setup.seed)
+        self._filter = PosteriorFilter(self.network, self._grid, self._setup.seed)
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
             self.shortlist = 2000
 

@@ -45,7 +45,7 @@ class Pass(NamedTuple):
 
     latents: Tensor
     """What training decodes into each snapshot."""
-    belief: Gaussian
+    predictive: Gaussian
     """What answers questions about each snapshot. In a forecast it hasn't read that snapshot."""
     kl: Tensor
     """The mean over snapshots and nodes, in nats."""

@@ -26,7 +26,7 @@ class SGRNN(Network):
         width, latent = blueprint.options.width, blueprint.latent
         super().__init__(blueprint, memory=(width, latent))
         self.recurrence = Recurrence(blueprint)
-        self.hindsight = Hindsight(blueprint)
+        self.hindsight = BackwardRNN(blueprint)  # Saved weights go by this name.
         self.prior = Prior(blueprint, latent + width)
         self.encoder = Encoder(blueprint, latent + width, blueprint.options.latent * semi_implicit)
         self.posterior_mean = POSTERIOR_MEANS[blueprint.options.posterior](blueprint)
@@ -44,12 +44,12 @@ class SGRNN(Network):
             z = self.draw(posteriors[-1])
             latents.append(z)
         prior, posterior = stacked(priors), stacked(posteriors)
-        belief = posterior if self.blueprint.detects else prior
+        predictive = posterior if self.blueprint.detects else prior
         # With one draw of the encoder's noise, this KL is Eq. 18's as well as Eq. 10's.
-        return Pass(torch.stack(latents), belief, posterior.kl(prior).mean(), (after[-1], z))
+        return Pass(torch.stack(latents), predictive, posterior.kl(prior).mean(), (after[-1], z))
 
 
-class Hindsight(nn.Module):
+class BackwardRNN(nn.Module):
     """The backward recurrence `a_t = g(a_{t+1}, h_t, A_t)` of Eq. 8.
 
     Outside training each snapshot is taken to be the last, so `a_{t+1}` is zero.

@@ -36,9 +36,9 @@ class VGAE(Network):
         posterior = self.encoder([self.inputs(window)], window.stacked)
         mean, std = posterior.mean, posterior.std
         standard = Gaussian(torch.zeros_like(mean), torch.ones_like(std))
-        belief = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
+        predictive = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
         return Pass(
-            self.draw(posterior), belief, posterior.kl(standard).mean(), (mean[-1], std[-1])
+            self.draw(posterior), predictive, posterior.kl(standard).mean(), (mean[-1], std[-1])
         )
 
 
@@ -77,5 +77,5 @@ class VGRNN(Network):
             read = self.cell.read(torch.cat([x, self.lift(latents[-1]).relu()], -1), graph)
             states.append(self.cell(read, states[-1], graph))
         prior, posterior = self.prior(torch.stack(states[:-1])), stacked(posteriors)
-        belief = posterior if self.blueprint.detects else prior
-        return Pass(torch.stack(latents), belief, posterior.kl(prior).mean(), (states[-1],))
+        predictive = posterior if self.blueprint.detects else prior
+        return Pass(torch.stack(latents), predictive, posterior.kl(prior).mean(), (states[-1],))

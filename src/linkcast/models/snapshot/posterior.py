@@ -19,7 +19,7 @@ _NOISE_ROWS = 4099
 _PAIRS_AT_ONCE = 4096
 
 
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     """Rows are nodes, and the last is the cold node."""
 
     latent: Gaussian
@@ -48,16 +48,16 @@ class _Progress(NamedTuple):
     reading: Pass
 
 
-class Tracker:
+class PosteriorFilter:
     """Reads a history one snapshot at a time, and caches how far it got."""
 
     def __init__(self, network: Network, grid: Grid, seed: int) -> None:
         self._network, self._grid, self._seed = network, grid, seed
         self._progress: _Progress | None = None
-        self._latest: tuple[tuple[int, int, int], Belief] | None = None
+        self._latest: tuple[tuple[int, int, int], Posterior] | None = None
 
     @torch.no_grad()
-    def belief(self, history: History, complete: int) -> Belief:
+    def posterior(self, history: History, complete: int) -> Posterior:
         """About the snapshot `complete` in detection, and otherwise about the one after it."""
         key = complete, self._fingerprint(history, complete), history.node_count
         if self._latest is None or self._latest[0] != key:
@@ -72,7 +72,7 @@ class Tracker:
             # A forecast doesn't read its own snapshot, so one from before the log can stand in.
             empty = self._grid.complete_before(history.time[0])
             reading = self._read(history, empty, reading)
-        mean, std = _widened((reading.belief.mean[0], reading.belief.std[0]), history)
+        mean, std = _widened((reading.predictive.mean[0], reading.predictive.std[0]), history)
         return Gaussian(mean, std)
 
     def _catch_up(self, history: History, complete: int) -> Pass | None:
@@ -104,14 +104,14 @@ class Tracker:
     def _fingerprint(self, history: History, number: int) -> int:
         return history.fingerprint(history.count_before(self._grid.after(number)))
 
-    def _with_draws(self, latent: Gaussian, hashes: Ints) -> Belief:
+    def _with_draws(self, latent: Gaussian, hashes: Ints) -> Posterior:
         """A node's noise follows from its id, so it is the same in any batch and any numbering."""
         shape = _NOISE_ROWS, 1 + DRAWS // 2, latent.mean.shape[-1]
         noise = np.random.default_rng(self._seed).standard_normal(shape, np.float32)
         noise[:, 0] = 0
         own = torch.from_numpy(noise[hashes % _NOISE_ROWS]).to(latent.mean.device)
         drawn = torch.addcmul(latent.mean[:, None], latent.std[:, None], own)
-        return Belief(latent, *self._network.sides(drawn))
+        return Posterior(latent, *self._network.sides(drawn))
 
 
 def _widened(parts: Memory, history: History) -> Memory:
