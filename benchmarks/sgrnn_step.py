@@ -20,9 +20,9 @@ from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.sequences import Features
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split
-from linkcast.models.snapshot.windows import Features
 from linkcast.reproduce.datasets import locate, read_dataset
 from linkcast.training import Schedule, resolve_device
 

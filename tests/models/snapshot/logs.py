@@ -9,8 +9,8 @@ from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.sequences import Features, GraphSequence
 from linkcast.models.snapshot.series import Series
-from linkcast.models.snapshot.windows import Features, Window
 
 CPU = torch.device("cpu")
 
@@ -53,5 +53,7 @@ def network_for(series, name="sgrnn", detects=False, **options):
 
 
 def read(network, series):
-    window = Window(series, range(len(series)), network.blueprint.features, network.layer, CPU)
+    window = GraphSequence(
+        series, range(len(series)), network.blueprint.features, network.layer, CPU
+    )
     return network(window, network.blank_memory(series.rows))

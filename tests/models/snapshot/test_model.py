@@ -7,7 +7,7 @@ import torch
 
 import linkcast as lc
 from linkcast.metrics import roc_auc
-from linkcast.models.snapshot import windows
+from linkcast.models.snapshot import sequences
 from tests.logs import habit_log
 from tests.models.snapshot import logs
 
@@ -41,7 +41,7 @@ def test_every_variant_finds_communities(settings):
 
 
 def test_a_series_longer_than_one_window_is_learned(monkeypatch):
-    monkeypatch.setattr(windows, "_MAX_STEPS", 2)
+    monkeypatch.setattr(sequences, "_MAX_STEPS", 2)
     assert community_auc(fitted(epochs=20).raw_scores(PAIRS)) > 0.85
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries, katz
-from linkcast.models.snapshot.links import Examples, Pairs
+from linkcast.models.snapshot.links import LabelledPairs, Pairs
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split, at_most
 
@@ -34,11 +34,11 @@ def describe_at(history: History, src: Ints, time: Ints, dst: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class Described:
-    examples: Examples
+    examples: LabelledPairs
     rows: Floats
 
     @classmethod
-    def of(cls, examples: Examples, series: Series, detects: bool) -> "Described":
+    def of(cls, examples: LabelledPairs, series: Series, detects: bool) -> "Described":
         pairs = examples.pairs
         time = series.grid.after(series.numbers[pairs.step] - (not detects))
         return cls(examples, describe_at(series.history, pairs.src, time, pairs.dst))

@@ -9,15 +9,15 @@ import torch
 from linkcast.arrays import Epoch, Floats
 from linkcast.metrics import roc_auc
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS, Likelihood
-from linkcast.models.snapshot.links import Examples
+from linkcast.models.snapshot.links import LabelledPairs
 from linkcast.models.snapshot.networks import Network
+from linkcast.models.snapshot.sequences import GraphSequence, spans
 from linkcast.models.snapshot.splits import Split
-from linkcast.models.snapshot.windows import Window, spans
 from linkcast.training import Loss, Schedule, train
 
 
 class NetworkLearner:
-    """One gradient step a window. Memory passes from window to window, and gradients don't."""
+    """One gradient step a sequence. Memory passes from sequence to sequence, and gradients don't."""
 
     metric = "auc"
 
@@ -28,8 +28,9 @@ class NetworkLearner:
         series, features = split.series, network.blueprint.features
         trained = list(spans(range(split.steps), series.rows))
         later = list(spans(range(split.steps, len(series)), series.rows))
-        self._windows = [
-            Window(series, steps, features, network.layer, device) for steps in trained + later
+        self._sequences = [
+            GraphSequence(series, steps, features, network.layer, device)
+            for steps in trained + later
         ]
         self._likelihoods = [
             Likelihood(series, steps, split.detects, device, exact_pairs) for steps in trained
@@ -37,7 +38,7 @@ class NetworkLearner:
         self._memories = [network.blank_memory(series.rows) for _ in range(len(trained) + 1)]
 
     def train(self, schedule: Schedule, description: str) -> list[Epoch]:
-        """With a single window every step has the same shapes, and can be a CUDA graph."""
+        """With a single sequence every step has the same shapes, and can be a CUDA graph."""
         return train(self, replace(schedule, fixed_shapes=len(self._likelihoods) == 1), description)
 
     def batches(self, epoch: int) -> list[tuple[()] | int]:
@@ -46,8 +47,8 @@ class NetworkLearner:
     def loss(self, batch: tuple[()] | int) -> Loss:
         """The negative of Eq. 10."""
         network, at = self.network, batch or 0
-        window = self._windows[at].thinned(network.blueprint.options.link_dropout)
-        reading, likelihood = network(window, self._memories[at]), self._likelihoods[at]
+        sequence = self._sequences[at].thinned(network.blueprint.options.link_dropout)
+        reading, likelihood = network(sequence, self._memories[at]), self._likelihoods[at]
         self._memories[at + 1] = tuple(part.detach() for part in reading.memory)
         kl = reading.kl * (network.kl_weight / network.blueprint.latent)
         return Loss(likelihood(*network.sides(reading.latents)), kl, likelihood.links)
@@ -57,19 +58,19 @@ class NetworkLearner:
 
     @torch.no_grad()
     def validation_logits(self) -> Floats:
-        return np.concatenate(list(self._logits_by_window()))
+        return np.concatenate(list(self._logits_by_sequence()))
 
-    def _logits_by_window(self) -> Iterator[Floats]:
+    def _logits_by_sequence(self) -> Iterator[Floats]:
         memory = self._memories[0]
-        for window in self._windows:
-            reading = self.network(window, memory)
-            memory, pairs = reading.memory, self._split.validation.pairs.during(window.steps)
+        for sequence in self._sequences:
+            reading = self.network(sequence, memory)
+            memory, pairs = reading.memory, self._split.validation.pairs.during(sequence.steps)
             source, destination = self.network.sides(reading.predictive.mean)
             factors = source[pairs.step, pairs.src], destination[pairs.step, pairs.dst]
             yield torch.linalg.vecdot(*factors).cpu().numpy()
 
 
-def auc(scores: Floats, examples: Examples) -> float:
+def auc(scores: Floats, examples: LabelledPairs) -> float:
     """With nothing to validate on it is always a half, so training runs to its last epoch."""
     area = roc_auc(scores[examples.linked], scores[~examples.linked])
     return float(np.nan_to_num(area, nan=0.5))

@@ -49,7 +49,7 @@ class Pairs:
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledPairs:
     pairs: Pairs
     linked: Bools
 

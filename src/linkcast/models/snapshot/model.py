@@ -16,9 +16,9 @@ from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import Options
 from linkcast.models.snapshot.posterior import DRAWS, PosteriorFilter
+from linkcast.models.snapshot.sequences import Features, spans
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split, detection, forecasting
-from linkcast.models.snapshot.windows import Features, spans
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, resolve_device, seeded
 
@@ -115,14 +115,14 @@ class SnapshotModel(Model):
             self.shortlist = 2000
 
     def _schedule(self, split: Split) -> Schedule:
-        """An epoch is a gradient step for each window, so a long series needs fewer of them."""
-        options, windows = self._options, len(list(spans(range(split.steps), split.series.rows)))
+        """An epoch is a gradient step for each sequence, so a long series needs fewer of them."""
+        options, sequences = self._options, len(list(spans(range(split.steps), split.series.rows)))
         return Schedule(
-            self._setup.epochs or max(self._step_budget // windows, _FEWEST_EPOCHS),
+            self._setup.epochs or max(self._step_budget // sequences, _FEWEST_EPOCHS),
             options.learning_rate,
             options.patience,
             options.weight_decay,
-            validate_every=math.ceil(_STEPS_TO_VALIDATION / windows),
+            validate_every=math.ceil(_STEPS_TO_VALIDATION / sequences),
             largest_gradient=1.0,
         )
 

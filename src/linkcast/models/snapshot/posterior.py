@@ -10,8 +10,8 @@ from linkcast.arrays import Floats, Ints
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.networks import Memory, Network, Pass
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.models.snapshot.series import Series
-from linkcast.models.snapshot.windows import Window
 from linkcast.nn.gaussian import Gaussian
 
 DRAWS = 8
@@ -99,7 +99,9 @@ class PosteriorFilter:
             _widened(previous.memory, history) if previous else network.blank_memory(series.rows)
         )
         features = network.blueprint.features
-        return network(Window(series, range(1), features, network.layer, memory[0].device), memory)
+        return network(
+            GraphSequence(series, range(1), features, network.layer, memory[0].device), memory
+        )
 
     def _fingerprint(self, history: History, number: int) -> int:
         return history.fingerprint(history.count_before(self._grid.after(number)))

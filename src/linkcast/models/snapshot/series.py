@@ -10,7 +10,7 @@ from linkcast.arrays import Bools, Ints
 from linkcast.data import Role
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
-from linkcast.models.snapshot.links import Examples, Pairs
+from linkcast.models.snapshot.links import LabelledPairs, Pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -87,7 +87,7 @@ class Series:
 
     def examples(
         self, links: Pairs, ratio: int, present_only: bool, rng: np.random.Generator
-    ) -> Examples:
+    ) -> LabelledPairs:
         """`links`, and about `ratio` uniformly drawn non-links of the same snapshot for each."""
         drawn = [links[:0]]
         for step, count in zip(*np.unique(links.step, return_counts=True), strict=True):
@@ -97,4 +97,4 @@ class Series:
             src = rng.choice(sources, ratio * count // uses).repeat(uses)
             drawn.append(Pairs(np.full(len(src), step), src, rng.choice(destinations, len(src))))
         others = Pairs.joined(drawn)
-        return Examples.of(links, others[~others.among(self.arcs, self.rows)], self.rows)
+        return LabelledPairs.of(links, others[~others.among(self.arcs, self.rows)], self.rows)

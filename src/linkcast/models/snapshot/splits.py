@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linkcast.models.snapshot.links import Examples, Pairs
+from linkcast.models.snapshot.links import LabelledPairs, Pairs
 from linkcast.models.snapshot.series import Series
 
 _HELD_OUT_SHARE = 0.05
@@ -19,11 +19,11 @@ class Split:
     series: Series
     steps: int
     detects: bool
-    validation: Examples
+    validation: LabelledPairs
 
     @classmethod
     def of_everything(cls, series: Series, detects: bool) -> "Split":
-        return cls(series, len(series), detects, Examples(series.links[:0], np.zeros(0, bool)))
+        return cls(series, len(series), detects, LabelledPairs(series.links[:0], np.zeros(0, bool)))
 
 
 def forecasting(series: Series, train_end: int, rng: np.random.Generator) -> Split:

@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     context_elapsed: Any
 
 
-class Examples:
+class BatchLoader:
     """Evidence is costly, so with it the batches are made once and kept on the device.
 
     Otherwise each epoch makes them afresh, with new negatives.

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from linkcast.distributed import world
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
-from linkcast.models.stream.examples import Batch, Examples
+from linkcast.models.stream.examples import Batch, BatchLoader
 from linkcast.models.stream.negatives import Candidates, Negatives
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.reader import Reader
@@ -36,7 +36,7 @@ class StreamLearner:
         self.network: torch.nn.Module = reader.network
         self.options, self.stats = reader.options, reader.stats
         self.negatives = Negatives(history, self.stats.pool, self.options.hard_negatives, rows.stop)
-        self.examples = Examples(reader, history, self.negatives, rows, seed)
+        self.examples = BatchLoader(reader, history, self.negatives, rows, seed)
         self.last_block = int(self.examples.blocks[-1])
         self.states = torch.zeros(self.last_block + 2, self.options.latent, device=reader.device)
         self.fixed_shapes = reader.network.encoder.fixed_shapes and self.options.solver == "rk4"

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import elu, pad, softplus
 
 from linkcast.models.snapshot.options import Options
-from linkcast.models.snapshot.windows import Features, Window
+from linkcast.models.snapshot.sequences import Features, GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, GraphGRU, GraphLayer, glorot
 from linkcast.nn.graph_sparse import SparseMatrix
@@ -41,7 +41,7 @@ class Blueprint:
 
 
 class Pass(NamedTuple):
-    """A network's reading of a window. Latents are `[steps, rows, latent]`."""
+    """A network's reading of a sequence. Latents are `[steps, rows, latent]`."""
 
     latents: Tensor
     """What training decodes into each snapshot."""
@@ -65,7 +65,7 @@ class Network(nn.Module, ABC):
         self.layer: type[GraphLayer] = LAYERS[blueprint.options.layer]
 
     @abstractmethod
-    def forward(self, window: Window, memory: Memory) -> Pass: ...
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass: ...
 
     def blank_memory(self, rows: int) -> Memory:
         like = next(self.parameters())
@@ -88,7 +88,7 @@ class Network(nn.Module, ABC):
 
 
 class Inputs(nn.Module):
-    """`X_t W` for all of a window's snapshots."""
+    """`X_t W` for all of a sequence's snapshots."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -96,8 +96,8 @@ class Inputs(nn.Module):
         nn.init.normal_(self.weight, std=0.03)
         self.dropout = nn.Dropout(blueprint.options.dropout)
 
-    def forward(self, window: Window) -> Tensor:
-        return self.dropout(window.project(_INPUT_GAIN * self.weight))
+    def forward(self, sequence: GraphSequence) -> Tensor:
+        return self.dropout(sequence.project(_INPUT_GAIN * self.weight))
 
 
 class Recurrence(nn.Module):
@@ -110,10 +110,10 @@ class Recurrence(nn.Module):
         self.embed = LAYERS[blueprint.options.layer](width, width)
         self.cell = GraphGRU(LAYERS[blueprint.options.layer], width, width)
 
-    def forward(self, window: Window, state: Tensor) -> Tensor:
-        embedded = self.embed(self.inputs(window), window.stacked)
-        reads, states = self.cell.read(embedded, window.stacked), []
-        for read, graph in zip(reads, window.graphs, strict=True):
+    def forward(self, sequence: GraphSequence, state: Tensor) -> Tensor:
+        embedded = self.embed(self.inputs(sequence), sequence.stacked)
+        reads, states = self.cell.read(embedded, sequence.stacked), []
+        for read, graph in zip(reads, sequence.graphs, strict=True):
             state = self.cell(read, state, graph)
             states.append(state)
         return torch.stack(states)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from linkcast.models.snapshot.networks.base import Blueprint, Memory, Network, Pass, certain, lagged
-from linkcast.models.snapshot.windows import Window
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.graph import GIN, glorot, propagate
 
 
@@ -31,12 +31,12 @@ class RowNetwork(Network):
     def encode(self, rows: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
         """A code for each step, from the projected adjacency rows `[steps, rows, width]`."""
 
-    def forward(self, window: Window, memory: Memory) -> Pass:
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
         row_in, row_out = (
-            pad(weight, (0, 0, 0, window.rows - len(weight))).expand(len(window), -1, -1)
+            pad(weight, (0, 0, 0, sequence.rows - len(weight))).expand(len(sequence), -1, -1)
             for weight in (self.row_in, self.row_out)
         )
-        codes, carried = self.encode(propagate(window.stacked, row_in), memory[1:])
+        codes, carried = self.encode(propagate(sequence.stacked, row_in), memory[1:])
         with_bias = pad(self.out(self.readable(memory[0], codes)), (0, 1), value=1.0)
         return certain(torch.cat([with_bias, row_out], -1), (codes[-1], *carried))
 

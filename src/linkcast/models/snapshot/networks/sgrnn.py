@@ -14,7 +14,7 @@ from linkcast.models.snapshot.networks.base import (
     Recurrence,
     stacked,
 )
-from linkcast.models.snapshot.windows import Window
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, glorot
 
@@ -31,12 +31,14 @@ class SGRNN(Network):
         self.encoder = Encoder(blueprint, latent + width, blueprint.options.latent * semi_implicit)
         self.posterior_mean = POSTERIOR_MEANS[blueprint.options.posterior](blueprint)
 
-    def forward(self, window: Window, memory: Memory) -> Pass:
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
         before, z = memory
-        after = self.recurrence(window, before)
+        after = self.recurrence(sequence, before)
         states = self.readable(before, after)
         priors, posteriors, latents = [], [], []
-        for h, a, graph in zip(states, self.hindsight(after, window), window.graphs, strict=True):
+        for h, a, graph in zip(
+            states, self.hindsight(after, sequence), sequence.graphs, strict=True
+        ):
             z = z.tanh()  # Unbounded, this feedback could grow over a long history.
             priors.append(self.prior(torch.cat([z, h], -1)))  # Eq. 4
             encoded = self.encoder([z, a], graph)  # Eq. 9, or Eq. 16
@@ -62,9 +64,9 @@ class BackwardRNN(nn.Module):
         layer = LAYERS[blueprint.options.layer] if self.over_graph else glorot
         self.cell = layer(2 * width, width)
 
-    def forward(self, states: Tensor, window: Window) -> list[Tensor]:
+    def forward(self, states: Tensor, sequence: GraphSequence) -> list[Tensor]:
         summaries = [torch.zeros_like(states[0])]
-        for h, graph in zip(states.unbind()[::-1], window.graphs[::-1], strict=True):
+        for h, graph in zip(states.unbind()[::-1], sequence.graphs[::-1], strict=True):
             both = torch.cat([summaries[-1 if self.training else 0], h], -1)
             summaries.append(
                 (self.cell(both, graph) if self.over_graph else self.cell(both)).tanh()

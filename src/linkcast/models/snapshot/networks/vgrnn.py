@@ -14,7 +14,7 @@ from linkcast.models.snapshot.networks.base import (
     certain,
     stacked,
 )
-from linkcast.models.snapshot.windows import Window
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import GraphGRU, glorot
 
@@ -32,8 +32,8 @@ class VGAE(Network):
         self.inputs = Inputs(blueprint)
         self.encoder = Encoder(blueprint, blueprint.options.width)
 
-    def forward(self, window: Window, memory: Memory) -> Pass:
-        posterior = self.encoder([self.inputs(window)], window.stacked)
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
+        posterior = self.encoder([self.inputs(sequence)], sequence.stacked)
         mean, std = posterior.mean, posterior.std
         standard = Gaussian(torch.zeros_like(mean), torch.ones_like(std))
         predictive = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
@@ -50,8 +50,8 @@ class GRNN(Network):
         self.recurrence = Recurrence(blueprint)
         self.out = glorot(blueprint.options.width, blueprint.latent)
 
-    def forward(self, window: Window, memory: Memory) -> Pass:
-        states = self.recurrence(window, memory[0])
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
+        states = self.recurrence(sequence, memory[0])
         return certain(self.out(self.readable(memory[0], states)), (states[-1],))
 
 
@@ -69,9 +69,9 @@ class VGRNN(Network):
         self.lift = glorot(blueprint.latent, width)
         self.cell = GraphGRU(self.layer, 2 * width, width)
 
-    def forward(self, window: Window, memory: Memory) -> Pass:
+    def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
         states, posteriors, latents = list(memory), [], []
-        for x, graph in zip(self.inputs(window), window.graphs, strict=True):
+        for x, graph in zip(self.inputs(sequence), sequence.graphs, strict=True):
             posteriors.append(self.encoder([x, states[-1]], graph))
             latents.append(self.draw(posteriors[-1]))
             read = self.cell.read(torch.cat([x, self.lift(latents[-1]).relu()], -1), graph)

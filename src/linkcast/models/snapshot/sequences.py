@@ -85,7 +85,7 @@ class Features:
         return vars(self).copy()
 
 
-class Window:
+class GraphSequence:
     """Adjacencies are weighed once, here, for the kind of layer that will read them."""
 
     def __init__(
