@@ -37,7 +37,7 @@ class TopLists:
     @cached_property
     def _retrieval(self) -> Retrieval:
         past = self.outlook.past
-        size = max(past.model.shortlist, _CANDIDATES_PER_PLACE * self.k)
+        size = max(past.model.candidate_count, _CANDIDATES_PER_PLACE * self.k)
         terms = (self.allowed, self.new_only, self.reverse)
         return Retrieval(past.history, self.outlook.time, past.horizon, size, *terms)
 

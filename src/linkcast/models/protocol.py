@@ -60,7 +60,7 @@ class Model(ABC):
     label: str
     """The name in results, such as `tgn+gsnop`."""
 
-    shortlist: int = 200
+    candidate_count: int = 200
     """How many candidates of a source a forecast scores."""
 
     unseen_after: int | None = None

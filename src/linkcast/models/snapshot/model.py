@@ -112,7 +112,7 @@ class SnapshotModel(Model):
         self._grid = Grid(plan.origin, plan.horizon, history.schema.clock)
         self._filter = PosteriorFilter(self.network, self._grid, self._setup.seed)
         if features.nodes < _SMALL_GRAPH and not self._setup.evidence:
-            self.shortlist = 2000
+            self.candidate_count = 2000
 
     def _schedule(self, split: Split) -> Schedule:
         """An epoch is a gradient step for each sequence, so a long series needs fewer of them."""

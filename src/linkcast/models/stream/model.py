@@ -21,7 +21,7 @@ from linkcast.models.stream.statistics import TrainingStatistics, block_size
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, resolve_device, seeded, tensor_cores, train
 
-_SHORTLIST_WITHOUT_EVIDENCE = 2000
+_CANDIDATES_WITHOUT_EVIDENCE = 2000
 _REFIT_RATE = 0.1
 _REFIT_PARTS = 5
 """Under `max_events`, a refit takes only the latest events, this many times fewer."""
@@ -47,7 +47,7 @@ class StreamModel(Model):
         self.options = choose_options(setup, self.encoder.defaults, self.label)
         self.device = resolve_device(setup.device)
         if not setup.evidence:
-            self.shortlist = _SHORTLIST_WITHOUT_EVIDENCE
+            self.candidate_count = _CANDIDATES_WITHOUT_EVIDENCE
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
         with seeded(self.setup.seed, self.device):
