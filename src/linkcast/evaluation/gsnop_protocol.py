@@ -21,6 +21,8 @@ QUARTERS = (1, 2, 3, 4)
 
 @dataclass(frozen=True, kw_only=True)
 class GSNOPRanking(Ranking):
+    """Next-event ranking with the GSNOP paper's split and negatives."""
+
     negatives: Negatives = "random"
     draws: int = 50
     ratio: float = 1.0

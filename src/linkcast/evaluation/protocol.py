@@ -14,7 +14,7 @@ Metrics = dict[str, float]
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(ABC):
-    """The fields are the options that `evaluate` passes on. Subclasses add their own.
+    """An evaluation protocol. Its fields, and a subclass's, are options of `evaluate`.
 
     What is asked follows from the events and these fields, never from the model or its seed.
     """

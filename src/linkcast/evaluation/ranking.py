@@ -35,6 +35,8 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking(Protocol):
+    """Next-event ranking on a chronological split, measured by MRR."""
+
     split: Any = (0.7, 0.15, 0.15)
     negatives: Negatives = "all"
     draws: int = 100

@@ -28,7 +28,7 @@ _REDRAWS = 24
 
 @dataclass(frozen=True, kw_only=True)
 class SnapshotProtocol(Protocol):
-    """A snapshot is one of the model's horizons wide, and `split` counts the test snapshots.
+    """A protocol on snapshots one horizon wide. `split` counts the test snapshots.
 
     The model is fitted on the snapshots before them, and is given each once it has been asked
     about. Metrics are means over the test snapshots, except `nll`, which is their sum.
@@ -118,7 +118,7 @@ class SnapshotProtocol(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction(SnapshotProtocol):
-    """Each test snapshot's links, one step ahead. New links are absent from the one before."""
+    """Link prediction, one snapshot ahead. New links are absent from the one before."""
 
     new_only: bool = False
 
@@ -138,7 +138,7 @@ class Prediction(SnapshotProtocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Detection(SnapshotProtocol):
-    """A tenth of each snapshot's links is hidden for good, and the test snapshots' are asked about.
+    """Link detection: a tenth of each snapshot's links is hidden, and the test's are asked about.
 
     A model holds out its own validation links from the training snapshots. The test snapshots lose
     a further twentieth here, so that, as in the paper, 85% of each is seen.

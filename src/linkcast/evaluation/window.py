@@ -26,7 +26,7 @@ _MEDIANS = ["calibration_error", "calibration_noise", "band_width"]
 
 @dataclass(frozen=True, kw_only=True)
 class Rolling(Protocol):
-    """The model is fitted once, at the first cut-off, and is only updated at the later ones."""
+    """Rolling-origin evaluation: one fit at the first cut-off, and updates at the later ones."""
 
     split: Any = 0.7
     k: int = 10

@@ -17,7 +17,7 @@ Options = TypeVar("Options")
 
 @dataclass(frozen=True)
 class Setup:
-    """What the user chose. `None` leaves the choice to the model."""
+    """A model's configuration, as the user chose it. `None` leaves a choice to the model."""
 
     evidence: bool = False
     encoder: Any = None
@@ -35,7 +35,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Plan:
-    """How one fit divides time, in ticks.
+    """The temporal split of one fit, in ticks.
 
     Events up to and including `train_end` are for training and the later ones for validation.
     Snapshot k ends k horizons after `origin`, by the log's calendar, so snapshot 0 is the last
@@ -49,7 +49,7 @@ class Plan:
 
 
 class Model(ABC):
-    """A model is built from a `Setup`, which it checks, and is then fitted or restored.
+    """A link scorer. It is built from a `Setup`, which it checks, and is then fitted or restored.
 
     It draws from `Setup.seed` alone, and leaves the caller's random state as it was.
 

@@ -11,7 +11,9 @@ from linkcast.nn.items import Items
 
 
 class Attention(nn.Module):
-    """Keys and values are never formed: `q·(K x) = (Kᵀq)·x` and `Σ a V x = V Σ a x`.
+    """Multi-head attention.
+
+    Keys and values are never formed: `q·(K x) = (Kᵀq)·x` and `Σ a V x = V Σ a x`.
 
     So the projections cost once a query, not once an item. One extra slot holds nothing and has
     logit 0, which lets the result reflect how many items there are, and be 0 for none.

@@ -7,6 +7,8 @@ from torch import Tensor
 
 
 class Gaussian(NamedTuple):
+    """A diagonal Gaussian."""
+
     mean: Tensor
     std: Tensor
 

@@ -21,6 +21,8 @@ def propagate(adjacency: SparseMatrix, x: Tensor) -> Tensor:
 
 
 class GraphLayer(nn.Module, ABC):
+    """A graph convolution."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
 
@@ -64,7 +66,7 @@ class SAGE(GraphLayer):
 
 
 class GIN(GraphLayer):
-    """An MLP on `(1 + ε) x + Σ neighbours`, normalised so that sums can't grow with every step."""
+    """A graph isomorphism layer: an MLP on `(1 + ε) x + Σ neighbours`, then normalised."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
@@ -132,7 +134,7 @@ class Graphs:
 
 
 class GraphGRU(nn.Module):
-    """`read` doesn't recur, so it can be applied to many snapshots at once."""
+    """A graph convolutional GRU. `read` doesn't recur, so it takes many snapshots at once."""
 
     def __init__(self, layer: type[GraphLayer], inputs: int, width: int) -> None:
         super().__init__()

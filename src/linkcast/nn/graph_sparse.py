@@ -42,7 +42,7 @@ class _Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class SparseMatrix:
-    """Holds its transpose too, so that the backward pass costs the same as the forward one."""
+    """A sparse matrix with its transpose, so that the backward pass costs what the forward does."""
 
     rows: _Rows
     columns: _Rows

@@ -20,7 +20,7 @@ _FORMAT = "linkcast checkpoint 1"
 
 
 class Run:
-    """All that later epochs depend on, so a resumed run ends as an unbroken one would."""
+    """The training state: all that later epochs depend on, so a resumed run ends the same."""
 
     def __init__(self, network: nn.Module, optimizer: AdamW, identity: str) -> None:
         """`identity` stands for the data and settings. The initial weights are added to it."""

@@ -53,6 +53,8 @@ class Learner(Protocol):
 
 @dataclass(frozen=True)
 class Schedule:
+    """The optimiser's settings, and those of early stopping."""
+
     epochs: int
     learning_rate: float
     patience: int

@@ -10,7 +10,7 @@ from linkcast.training.all_reduce import average
 
 
 class AdamW:
-    """Unlike `torch.optim`'s classes it doesn't import the compiler, which takes seconds.
+    """Adam with decoupled weight decay. `torch.optim`'s would import the compiler, for seconds.
 
     All of its state is tensors on the weights' device, as a CUDA graph and a checkpoint need.
     """

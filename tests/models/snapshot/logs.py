@@ -53,7 +53,7 @@ def network_for(series, name="sgrnn", detects=False, **options):
 
 
 def read(network, series):
-    window = GraphSequence(
+    sequence = GraphSequence(
         series, range(len(series)), network.blueprint.features, network.layer, CPU
     )
-    return network(window, network.blank_memory(series.rows))
+    return network(sequence, network.blank_memory(series.rows))

@@ -40,7 +40,7 @@ def test_every_variant_finds_communities(settings):
     assert community_auc(model.raw_scores(PAIRS)) > 0.85
 
 
-def test_a_series_longer_than_one_window_is_learned(monkeypatch):
+def test_a_series_longer_than_one_sequence_is_learned(monkeypatch):
     monkeypatch.setattr(sequences, "_MAX_STEPS", 2)
     assert community_auc(fitted(epochs=20).raw_scores(PAIRS)) > 0.85
 

@@ -28,7 +28,7 @@ _FURTHEST = 6.0
 
 
 class EvidenceDecoder(nn.Module):
-    """An ensemble of small networks, one for each draw. Untrained, each is the Katz rule."""
+    """An ensemble of MLPs, one for each draw, as residuals on the Katz index."""
 
     center: Tensor
     spread: Tensor
@@ -95,6 +95,8 @@ class _Learner:
 
 
 class TrainedDecoder(NamedTuple):
+    """A decoder, with the schedule that trained it and its validation AUC."""
+
     decoder: EvidenceDecoder
     schedule: Schedule
     auc: float

@@ -34,6 +34,8 @@ def describe_at(history: History, src: Ints, time: Ints, dst: Ints) -> Floats:
 
 @dataclass(frozen=True)
 class Described:
+    """Labelled pairs with their feature matrix."""
+
     examples: LabelledPairs
     rows: Floats
 

@@ -22,7 +22,7 @@ _STEPS = 80
 
 
 class EvidenceModel(SnapshotModel):
-    """Scores are `g(evidence) + w · z_src · z_dst`, where w grows with the latent's validation AUC.
+    """An additive model: `g(evidence) + w · z_src · z_dst`, where w grows with validation AUC.
 
     The two terms are trained apart. Per-node weights memorise the training links, so beside them
     the evidence would have little left to explain.

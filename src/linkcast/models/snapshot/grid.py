@@ -18,7 +18,7 @@ QUIET_SNAPSHOTS = 16
 
 @dataclass(frozen=True)
 class Grid:
-    """Snapshot k is the horizon that ends k horizons after `origin`, by the clock's calendar."""
+    """Time bins: snapshot k ends k horizons after `origin`, by the clock's calendar."""
 
     origin: int
     horizon: int

@@ -17,7 +17,7 @@ from linkcast.training import Loss, Schedule, train
 
 
 class NetworkLearner:
-    """One gradient step a sequence. Memory passes from sequence to sequence, and gradients don't."""
+    """Truncated back-propagation through time: memory passes between sequences, gradients don't."""
 
     metric = "auc"
 

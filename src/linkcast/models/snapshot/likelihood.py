@@ -14,7 +14,7 @@ EXACT_PAIRS = 400**2
 
 
 class Likelihood:
-    """Over a run of snapshots. In each, the links weigh as much together as the non-links do."""
+    """A class-balanced Bernoulli likelihood: a snapshot's links weigh as much as its non-links."""
 
     def __init__(
         self,

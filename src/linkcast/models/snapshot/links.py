@@ -11,7 +11,7 @@ from linkcast.arrays import Bools, Ints
 
 @dataclass(frozen=True)
 class Pairs:
-    """Pair i is `(src[i], dst[i])` in the snapshot at position `step[i]` of its sequence."""
+    """An edge list: pair i is `(src[i], dst[i])` in the snapshot at position `step[i]`."""
 
     step: Ints
     src: Ints
@@ -50,6 +50,8 @@ class Pairs:
 
 @dataclass(frozen=True)
 class LabelledPairs:
+    """Positive and negative examples."""
+
     pairs: Pairs
     linked: Bools
 

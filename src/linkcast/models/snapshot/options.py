@@ -28,6 +28,8 @@ _STEPS = {"default": 250, "paper": 1500}
 
 @dataclass(frozen=True)
 class Options:
+    """A snapshot network's hyperparameters."""
+
     preset: str = "default"
     posterior: str = "fixed_bn"
     """SGRNN's posterior mean: Eq. 15, Eq. 9, RES or NO_STD."""

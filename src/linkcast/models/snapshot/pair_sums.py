@@ -24,7 +24,7 @@ _SMALLEST = 1e-37
 
 
 class ExactSum:
-    """If the logits are `symmetric`, only half of them are computed."""
+    """The exact sum. If the logits are `symmetric`, only half of them are computed."""
 
     def __init__(self, ends: Ends, rows: int, symmetric: bool, device: torch.device) -> None:
         self._ends = [[SparseMatrix.selecting(end, rows, device) for end in both] for both in ends]
@@ -43,7 +43,7 @@ class ExactSum:
 
 
 class SampledSum:
-    """Unbiased: each block of sources meets its own uniform draw of destinations."""
+    """An unbiased Monte Carlo estimate: each block of sources meets its own destinations."""
 
     def __init__(self, ends: Ends, rows: int, device: torch.device) -> None:
         sources, destinations = np.full((2, len(ends), math.ceil(rows / _BLOCK) * _BLOCK), -1)

@@ -1,4 +1,4 @@
-"""What a trained network believes about the nodes, given the snapshots that are complete."""
+"""Filtering: the distribution of the nodes' latents, given the snapshots that are complete."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ _PAIRS_AT_ONCE = 4096
 
 
 class Posterior(NamedTuple):
-    """Rows are nodes, and the last is the cold node."""
+    """The nodes' latents, with fixed draws. Rows are nodes, and the last is the cold node."""
 
     latent: Gaussian
     sources: Tensor
@@ -49,7 +49,7 @@ class _Progress(NamedTuple):
 
 
 class PosteriorFilter:
-    """Reads a history one snapshot at a time, and caches how far it got."""
+    """Forward filtering: reads a history one snapshot at a time, and caches how far it got."""
 
     def __init__(self, network: Network, grid: Grid, seed: int) -> None:
         self._network, self._grid, self._seed = network, grid, seed

@@ -86,7 +86,7 @@ class Features:
 
 
 class GraphSequence:
-    """Adjacencies are weighed once, here, for the kind of layer that will read them."""
+    """Consecutive snapshots as tensors, with adjacencies normalised once for their graph layer."""
 
     def __init__(
         self,

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Series:
-    """Step i is the snapshot `numbers[i]` of the grid. A link counts once in a snapshot."""
+    """A discrete-time dynamic graph.
+
+    Step i is the snapshot `numbers[i]` of the grid. A link counts once in a snapshot.
+    """
 
     history: History
     grid: Grid

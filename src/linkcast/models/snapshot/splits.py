@@ -1,4 +1,4 @@
-"""Dividing a series into what a fit learns from and what it is stopped on."""
+"""Training and validation splits of a series of snapshots."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _MAX_VALIDATION_LINKS = 10_000
 
 @dataclass(frozen=True)
 class Split:
-    """The first `steps` snapshots of `series` are trained on. Validation reads the rest too."""
+    """A split: the first `steps` snapshots are trained on, and validation reads the rest too."""
 
     series: Series
     steps: int

@@ -1,4 +1,4 @@
-"""Choosing the training events, and dealing them into microbatches of one size."""
+"""Choosing the training events, and dividing them into microbatches of one size."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from linkcast.distributed import world
 from linkcast.history import History
 
 _SLACK = 1.04
-"""Shared times make some blocks' events a few too many for a microbatch. That needn't split them."""
+"""Shared times give some blocks a few events more than a microbatch. That needn't split them."""
 
 
 def distinct_events(history: History, rows: range) -> Ints:
@@ -38,10 +38,10 @@ def sample(rows: Ints, most: int, random: np.random.Generator) -> Ints:
 def make_microbatches(
     rows: Ints, seen: Ints, batch: int, mix: int, random: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Each microbatch's block, and its events `[microbatches, _]`, in random order and padded with -1.
+    """Each microbatch's block, and its events `[microbatches, _]`, shuffled and padded with -1.
 
-    A microbatch is events that see the same blocks; `seen` says how many each row sees, and ascends.
-    `mix` microbatches make a step of about `batch` events. Each process gets its share of every microbatch.
+    A microbatch is events that see the same blocks; `seen` says how many each row sees, and
+    ascends. `mix` of them make a step of about `batch` events. Processes share each one.
     """
     rows = rows[np.argsort(seen + random.random(len(rows)))]
     blocks, first, count = np.unique(seen, return_index=True, return_counts=True)

@@ -19,7 +19,7 @@ _MOST_DEVIATIONS = 5
 
 
 class EventTensors:
-    """Events are rows of the history. Index -1 is padding or a cold node, and gives zeros.
+    """The history's events as tensors. Index -1 is padding or a cold node, and gives zeros.
 
     Arguments are integer tensors of any shape, which broadcast.
     """

@@ -24,7 +24,7 @@ _CACHE_BYTES = 1 << 29
 
 
 class Batch(NamedTuple):
-    """The leading axis counts microbatches: see `make_microbatches`."""
+    """One gradient step's tensors. The leading axis counts microbatches."""
 
     sites: Sites
     """`[microbatches, _]`: the sources, then their candidates, then the block's context."""
@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 
 
 class BatchLoader:
-    """Evidence is costly, so with it the batches are made once and kept on the device.
+    """The data loader. Evidence is costly, so with it batches are made once and kept.
 
     Otherwise each epoch makes them afresh, with new negatives.
     """
@@ -65,7 +65,7 @@ class BatchLoader:
         self._kept = self._make_all() if keeps else None
 
     def batches(self, epoch: int) -> Iterator[tuple[int, Batch]]:
-        """Each with its first microbatch's block. With one microbatch a step they come in order of time."""
+        """Each with its first microbatch's block. Unmixed, they come in order of time."""
         order = np.arange(len(self.microbatches))
         if self.mix > 1:
             np.random.default_rng([self.seed, epoch]).shuffle(order)

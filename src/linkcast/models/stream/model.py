@@ -33,6 +33,8 @@ _MOST_DECAY = 0.24
 
 
 class StreamModel(Model):
+    """A temporal graph encoder under a neural process, trained to rank the next event."""
+
     reader: Reader
 
     def __init__(self, process: str, setup: Setup) -> None:

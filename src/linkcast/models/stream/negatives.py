@@ -22,7 +22,7 @@ class Candidates(NamedTuple):
 
 
 class Negatives:
-    """Draws are hashed from an event's row, so no batch or process changes them."""
+    """A negative sampler. Draws are hashed from an event's row, so no batch changes them."""
 
     def __init__(self, history: History, pool: Ints, hard: int, limit: int) -> None:
         """Training sees the history's first `limit` events."""

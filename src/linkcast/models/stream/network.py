@@ -80,6 +80,8 @@ class Decoder(nn.Module):
 
 
 class Network(nn.Module):
+    """The encoder, the latent process and the decoder as one module."""
+
     def __init__(
         self, encoder: Encoder, process: type[Process], options: Options, evidence: bool
     ) -> None:

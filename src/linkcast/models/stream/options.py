@@ -23,7 +23,7 @@ _DURATION = Expected("a duration", lambda value: isinstance(value, str) or is_nu
 
 @dataclass(frozen=True)
 class Options:
-    """These are the defaults of a paper's encoder without evidence."""
+    """Hyperparameters. The defaults are those of a paper's encoder without evidence."""
 
     preset: str | None = None
 

@@ -53,7 +53,7 @@ class Process(nn.Module):
 
 
 class CNP(Process):
-    """The mean of all context (Eq. 8) gives `z`, with no uncertainty."""
+    """A conditional neural process: the mean of all context (Eq. 8) gives a fixed `z`."""
 
     reads_context = True
 
@@ -83,7 +83,7 @@ class CNP(Process):
 
 
 class NP(CNP):
-    """The same mean gives a Gaussian over `z`."""
+    """A neural process: the same mean gives a Gaussian over `z`."""
 
     noise: Tensor
 
@@ -115,7 +115,7 @@ class NP(CNP):
 
 
 class SNP(NP):
-    """A GRU reads the blocks in order (Eq. 10 and 28)."""
+    """A sequential neural process: a GRU reads the blocks in order (Eq. 10 and 28)."""
 
     def build(self, width: int, options: Options) -> None:
         super().build(width, options)
@@ -127,7 +127,7 @@ class SNP(NP):
 
 
 class GSNOP(SNP):
-    """An ODE carries the GRU's state on to the query's time (Eq. 11 and 30)."""
+    """A sequential neural ODE process: an ODE carries the GRU's state on (Eq. 11 and 30)."""
 
     flows = True
 

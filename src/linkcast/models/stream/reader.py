@@ -17,7 +17,7 @@ from linkcast.nn.pytree import to_device
 
 
 class Reader:
-    """Its latent states and memories are a cache: they follow from the weights and the history.
+    """A network's recurrent state: a cache of latent states and memories, block by block.
 
     Each block is read on its own, so they don't depend on how the history was delivered.
     """

@@ -1,4 +1,4 @@
-"""What a fit takes from its training events and then freezes: blocks, units and negatives."""
+"""Training statistics, which a fit freezes: the block size, units and the pool of negatives."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -20,7 +20,7 @@ _STATISTICS_ROWS = 100_000
 
 @dataclass(frozen=True)
 class TrainingStatistics:
-    """Block j is events `[j * block, (j + 1) * block)` of the history.
+    """The training set's constants. Block j is events `[j * block, (j + 1) * block)`.
 
     A query sees the blocks whose events all come strictly before it. So what it sees follows from
     its past alone, and never includes an event of its own time.

@@ -28,6 +28,8 @@ _NOISE_STD = 0.1
 
 @dataclass(frozen=True)
 class Blueprint:
+    """What a network is built from, once the data are known."""
+
     options: Options
     features: Features
     two_sided: bool
@@ -41,7 +43,7 @@ class Blueprint:
 
 
 class Pass(NamedTuple):
-    """A network's reading of a sequence. Latents are `[steps, rows, latent]`."""
+    """The result of a forward pass over a sequence. Latents are `[steps, rows, latent]`."""
 
     latents: Tensor
     """What training decodes into each snapshot."""
@@ -53,7 +55,10 @@ class Pass(NamedTuple):
 
 
 class Network(nn.Module, ABC):
-    """In evaluation mode nothing is drawn, and nothing flows from a snapshot to an earlier one."""
+    """A dynamic graph autoencoder.
+
+    In evaluation mode nothing is drawn, and nothing flows from a snapshot to an earlier one.
+    """
 
     kl_weight = 1.0
 

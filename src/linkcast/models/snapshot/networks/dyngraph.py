@@ -17,7 +17,7 @@ from linkcast.nn.graph import GIN, glorot, propagate
 
 
 class RowNetwork(Network):
-    """The first part of its memory is the latest code."""
+    """An autoencoder of adjacency rows. The first part of its memory is the latest code."""
 
     def __init__(self, blueprint: Blueprint, memory: Sequence[int]) -> None:
         width, nodes = blueprint.options.width, blueprint.features.nodes

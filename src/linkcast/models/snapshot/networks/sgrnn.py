@@ -20,7 +20,10 @@ from linkcast.nn.graph import LAYERS, glorot
 
 
 class SGRNN(Network):
-    """The deterministic states never read the stochastic ones, so they are all found first."""
+    """The stochastic graph recurrent neural network.
+
+    The deterministic states never read the stochastic ones, so they are all found first.
+    """
 
     def __init__(self, blueprint: Blueprint, semi_implicit: bool = False) -> None:
         width, latent = blueprint.options.width, blueprint.latent
@@ -75,7 +78,7 @@ class BackwardRNN(nn.Module):
 
 
 class PlainMean(nn.Module):
-    """Eq. 9."""
+    """The posterior mean as the encoder gives it (Eq. 9)."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -85,7 +88,7 @@ class PlainMean(nn.Module):
 
 
 class ResidualMean(PlainMean):
-    """The paper's RES."""
+    """The posterior mean as a residual on the prior's: the paper's RES."""
 
     def forward(self, prior: Gaussian, encoded: Tensor) -> Tensor:
         return prior.mean + encoded
@@ -119,7 +122,7 @@ class UnscaledMean(nn.Module):
 
 
 class BoundedMean(UnscaledMean):
-    """Eq. 15, which keeps a node's KL above `Σ (γ² + β²) / 2` (Eq. 14)."""
+    """Fixed batch norm (Eq. 15), which keeps a node's KL above `Σ (γ² + β²) / 2` (Eq. 14)."""
 
     def forward(self, prior: Gaussian, encoded: Tensor) -> Tensor:
         return torch.addcmul(prior.mean, prior.std, self.fixed_norm(encoded))

@@ -23,7 +23,7 @@ _LIGHT_KL = 0.1
 
 
 class VGAE(Network):
-    """Encodes each snapshot apart. Its forecast is the posterior of the snapshot before."""
+    """A variational graph autoencoder on each snapshot. It forecasts by the latest posterior."""
 
     kl_weight = _LIGHT_KL
 
@@ -43,7 +43,7 @@ class VGAE(Network):
 
 
 class GRNN(Network):
-    """SGRNN's deterministic states, decoded directly."""
+    """A graph recurrent network: SGRNN's deterministic states, decoded directly."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint, memory=(blueprint.options.width,))
@@ -56,7 +56,7 @@ class GRNN(Network):
 
 
 class VGRNN(Network):
-    """Each latent is fed back into the recurrent state: the coupling that SGRNN removes."""
+    """A variational graph RNN. Latents feed the recurrent state: the coupling SGRNN removes."""
 
     kl_weight = _LIGHT_KL
 

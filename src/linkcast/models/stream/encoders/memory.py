@@ -25,7 +25,9 @@ from linkcast.nn.layers import AgeCode
 
 
 class Memory(nn.Module, ABC):
-    """A mail is both ends' memories and the event. A node gets the last of each block's.
+    """A node memory with message passing, as in TGN.
+
+    A mail is both ends' memories and the event. A node gets the last of each block's.
 
     Mail is applied when the node is read, which is how the cell gets a gradient. Only an event's
     own ends keep the result.

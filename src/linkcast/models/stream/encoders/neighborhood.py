@@ -31,7 +31,9 @@ class Hop(NamedTuple):
 
 
 class Neighborhood(nn.Module):
-    """With `timed`, a neighbour carries its event's age and looks back from that event's time.
+    """Graph attention over sampled neighbours.
+
+    With `timed`, a neighbour carries its event's age and looks back from that event's time.
 
     Otherwise the neighbourhood is a static graph, and every hop reads the same period.
     """
@@ -77,8 +79,8 @@ class Neighborhood(nn.Module):
         return self.layers[len(hops) - 1](own, dense(heard))
 
     def _attend(
-        self, past: EventTensors, describe: Describer, own: Tensor, keys: Tensor | None, nodes: Tensor,
-        times: Tensor, hops: Sequence[Hop],
+        self, past: EventTensors, describe: Describer, own: Tensor, keys: Tensor | None,
+        nodes: Tensor, times: Tensor, hops: Sequence[Hop],
     ) -> Tensor:  # fmt: skip
         events = hops[0].event
         around = self._embed_neighbors(past, describe, times, hops)
