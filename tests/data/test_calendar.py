@@ -186,3 +186,8 @@ def test_the_report_names_the_horizon():
     model = ranker(FIRSTS)
     text = window_text(model.history.schema.clock, *model.window(), model.horizon)
     assert text == "the 1mo after 2024-01-01, up to and including 2024-02-01"
+
+
+def test_a_minute_is_no_horizon_for_monthly_data():
+    with pytest.raises(lc.LinkcastError, match=r"1min is shorter .* 1mo or more"):
+        lc.Forecaster("counts", horizon="1m").fit(frame(FIRSTS))

@@ -43,7 +43,9 @@ def check_long_enough(events: Events, horizon: int) -> None:
             "Every event has the same time, so there is no past to learn from. "
             "Check the time column, or add earlier events."
         )
-    if horizon < step and not step.months and len(events) > MAX_AUTO_SNAPSHOTS:
+    # Windows of days hold some of a monthly log's dates, so they can be learned from.
+    shortest = clock.day if step.months and clock.day else step
+    if horizon < shortest and len(events) > MAX_AUTO_SNAPSHOTS:
         raise LinkcastError(
             f"The horizon {clock.format_duration(horizon)} is shorter than the log's time step, so "
             f"no window would hold a link. Use a horizon of {clock.format_duration(step)} or more."
