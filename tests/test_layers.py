@@ -10,9 +10,9 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
 LAYERS = [
-    *["errors", "checks", "arrays", "claims", "progress", "distributed", "files"],
-    *["data", "history", "updating"],
-    *["metrics", "nn", "training", "models", "forecasting", "storage"],
+    *["errors", "checks", "arrays", "claims", "progress", "distributed", "files", "streams"],
+    *["data", "storage", "history", "updating"],
+    *["metrics", "nn", "training", "models", "forecasting"],
     *["forecaster", "evaluation", "reproduce", "report", "__init__", "cli", "__main__"],
 ]
 # `Forecaster.report` is a shortcut to the layer above, imported when it is called.

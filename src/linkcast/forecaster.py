@@ -28,7 +28,7 @@ from linkcast.forecasting.settings import Settings
 from linkcast.history import History, facts, joined
 from linkcast.models import AUTO
 from linkcast.storage import read_state, write_state
-from linkcast.updating import Update, updated
+from linkcast.updating import LoadedFiles, Overlap, Update, updated
 
 __all__ = ["Forecaster", "Ticks", "Update", "load"]
 
@@ -72,6 +72,7 @@ class Forecaster:
         )
         self._name = _checked_name(self.settings)
         self._fit: Fitted | None = None
+        self._files = LoadedFiles()
 
     def fit(
         self,
@@ -101,11 +102,23 @@ class Forecaster:
             progress.unlink(missing_ok=True)
         return self._change(lambda: fitted)
 
-    def update(self, events: Any, overlap: Literal["skip", "append"] = "skip") -> Self:
-        """Adds events without retraining. `skip` drops the copies of rows already held."""
+    def update(
+        self, events: Any = None, overlap: Overlap = "skip", nodes: Any = None, force: bool = False
+    ) -> Self:
+        """Adds events without retraining. If it fails or is interrupted, nothing has changed.
+
+        Args:
+            events: A log, which is read by the rules of the first. If it is `Events` with a filter
+                of their own, that replaces the saved one.
+            overlap: "skip" drops the copies of rows already held, and "append" keeps them. With
+                "replace" the log stands for its whole span, with its corrections and deletions.
+            nodes: A table of nodes to add, or whose attributes have changed.
+            force: Take what would be refused as doubtful: times far from the rest, held rows or
+                known ids in another spelling, or a log of which the filter keeps nothing.
+        """
 
         def change() -> Fitted:
-            history, counts = updated(self.history, events, overlap)
+            history, counts = updated(self.history, events, overlap, nodes, force)
             return replace(self._fitted, history=history, last_update=counts)
 
         return self._change(change)
@@ -189,13 +202,19 @@ class Forecaster:
         """`replay` in chunks of `rows`, with candidates as nodes of `events.vocabulary`."""
         return Replay(self.history, self._fitted.model).in_indices(events, candidates, rows)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """One file with all that is needed to go on, the history included."""
+    def save(self, path: str | PathLike[str], force: bool = False) -> None:
+        """Writes one file with all that is needed to go on, the history included.
+
+        Args:
+            path: The file, which is replaced whole or not at all.
+            force: Replace it even if it has gained other events since this model was loaded.
+        """
         fitted = self._fitted
         state = {**fitted.to_state(), "extras": fitted.extras}
         try:
             if world()[0] == 0:
-                write_state(path, state)
+                with self._files.replacing(path, fitted.history.events, force):
+                    write_state(path, state)
         except (TypeError, ValueError) as error:
             raise LinkcastError(
                 f"Cannot save to {path} ({error}). Give a path, and only JSON values in extras."
@@ -315,11 +334,14 @@ class Forecaster:
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
     """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
+    files = LoadedFiles()
+    files.note(path)  # First, so that a write in between counts as a later one.
     state = read_state(path)
     try:
         fitted = Fitted.from_state(state, encoder, device)
         forecaster = Forecaster(**fitted.settings.arguments())
         forecaster._fit = replace(fitted, extras=dict(state["extras"]))
+        forecaster._files = files
     except _DAMAGE as error:
         raise LinkcastError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from linkcast.cli.forecast import Question, ReportFile, forecast
+from linkcast.cli.models import Force, check_save
 from linkcast.cli.options import Modelling, ModelName, Out, Reading, Save
 from linkcast.errors import LinkcastError
 
@@ -15,6 +16,7 @@ _FOLDER = Path("linkcast-demo")
 def demo(
     out: Out = None,
     save: Save = None,
+    force: Force = False,
     report: ReportFile = None,
     model: ModelName = None,
     seed: Annotated[int, Option(min=0, help="Another seed gives another shop.")] = 0,
@@ -28,7 +30,10 @@ def demo(
         raise LinkcastError(
             f"Cannot create the folder {_FOLDER}: {error.strerror}. Run the demo somewhere else."
         ) from error
-    log = _FOLDER / "orders.csv"
+    log, own_model = _FOLDER / "orders.csv", _FOLDER / "shop.linkcast"
+    if not (save or force) and log.exists():  # An earlier demo's model may go, if never updated.
+        check_save(own_model, Reading().read(log), force)
+        force = True
     write_table(shop_log(seed), log)
     forecast(
         log,
@@ -37,6 +42,7 @@ def demo(
         Modelling(horizon="7d", seed=seed),
         model,
         out=out or _FOLDER / "forecast.csv",
-        save=save or _FOLDER / "shop.linkcast",
+        save=save or own_model,
+        force=force,
         report=report or _FOLDER / "report.html",
     )

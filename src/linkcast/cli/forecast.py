@@ -67,6 +67,7 @@ def forecast(
     model: ModelName = None,
     out: Out = None,
     save: Save = None,
+    force: models.Force = False,
     report: ReportFile = None,
     backtest: Annotated[
         bool, Option(help="Check the model against simple rules on the log's last windows.")
@@ -88,6 +89,7 @@ def forecast(
     else:
         forecaster, events = modelling.build(model or "auto"), reading.read(source)
         arguments = question.about(events)
+        models.check_save(save, events, force)
         _announce(events)
         forecaster.fit(events, checkpoint=checkpoint)
     if backtest and (report or not saved) and not saved_backtest(forecaster):
@@ -98,7 +100,7 @@ def forecast(
         return drain(chunks)
     _tell(forecaster, source, saved, question.as_of)
     if save:
-        models.save_model(forecaster, save)
+        models.save_model(forecaster, save, force)
     best: list[pd.DataFrame] = []
     Delivery(_keeping_likeliest(chunks, best) if report else chunks, out).show()
     if save:

@@ -18,6 +18,7 @@ def missing(
     model: ModelName = None,
     out: Out = None,
     save: Save = None,
+    force: models.Force = False,
 ) -> None:
     """List the likeliest links that the log's latest snapshot lacks."""
     check_outputs([source, reading.nodes], out=out, save=save)
@@ -29,6 +30,7 @@ def missing(
     else:
         forecaster = modelling.build(model or "auto", task="missing")
         events = reading.read(source)
+        models.check_save(save, events, force)
         models.tell_events(events)
         forecaster.fit(events)
     heading(f"Missing links by {forecaster.label}")
@@ -38,5 +40,5 @@ def missing(
     models.tell_notes(forecaster)
     Delivery([forecaster.missing(k)], out).show()
     if save:
-        models.save_model(forecaster, save)
+        models.save_model(forecaster, save, force)
         say(f"Saved the model to {save}.")

@@ -1,7 +1,9 @@
 """How commands come by a fitted forecaster, and what they say about it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from linkcast.cli.options import Modelling, Reading
 from linkcast.cli.terminal import heading, say, show_table
@@ -11,6 +13,10 @@ if TYPE_CHECKING:
     from linkcast import Events, Forecaster
     from linkcast.data import Clock
     from linkcast.evaluation import Backtest
+
+Force = Annotated[
+    bool, Option("--force", help="Let --save replace a model that has events which this one lacks.")
+]
 
 
 def is_saved_model(path: Path) -> bool:
@@ -42,10 +48,19 @@ def load_as_saved(
     return forecaster
 
 
-def save_model(forecaster: "Forecaster", path: Path) -> None:
+def check_save(path: Path | None, events: "Events", force: bool) -> None:
+    """Refuses a `--save` that would lose a model file's events. Call it before a fit, too."""
+    from linkcast.updating import check_nothing_lost
+
+    if path and not force:
+        check_nothing_lost(path, events)
+
+
+def save_model(forecaster: "Forecaster", path: Path, force: bool) -> None:
     from linkcast.storage import locked
 
     with locked(path):
+        check_save(path, forecaster.history.events, force)  # An update may have run meanwhile.
         forecaster.save(path)
 
 

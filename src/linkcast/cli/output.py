@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from linkcast.cli.terminal import leave_stdout_to_data, say, show_table
 from linkcast.errors import LinkcastError
+from linkcast.files import check_not_a_model, resolved
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,8 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
                 raise LinkcastError(f"--{flag} {path} would overwrite {owner}. Use another name.")
         if obstacle := _obstacle(path):
             raise LinkcastError(f"Cannot write --{flag} {path}: {obstacle}.")
+        if flag != "save":
+            check_not_a_model(path)
         taken.append((path, f"--{flag}"))
     if out:
         table_format(out)
@@ -80,15 +83,12 @@ def drain(chunks: Iterable[object]) -> None:
 
 
 def _same_file(one: Path, other: Path) -> bool:
-    one, other = one.expanduser(), other.expanduser()
-    return (
-        one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
-    )
+    one, other = resolved(one), resolved(other)
+    return one.samefile(other) if one.exists() and other.exists() else one == other
 
 
 def _obstacle(path: Path) -> str | None:
-    path = path.expanduser()
-    folder = path.resolve().parent
+    folder, path = resolved(path).parent, path.expanduser()
     if path == STDOUT:
         return "only --out can go to stdout. Give a file's name"
     if path.is_char_device() or path.is_fifo():
@@ -99,4 +99,6 @@ def _obstacle(path: Path) -> str | None:
         return f"the folder {path.parent} doesn't exist. Create it first"
     if not os.access(folder, os.W_OK):
         return f"you may not write to {folder}. Choose another folder"
+    if path.exists() and not os.access(path, os.W_OK):
+        return "you may not change that file. Use another name"
     return None

@@ -5,7 +5,6 @@ Text from a log is never read as markup, and its control characters never reach 
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,13 +16,13 @@ from rich.table import Table
 from rich.text import Text
 
 from linkcast.progress import tracked_by
+from linkcast.streams import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _UNLIMITED = 10_000
 
 
@@ -131,7 +130,7 @@ def _bar(steps: Iterable[T], description: str, total: int | None) -> Iterator[T]
 
 
 def _literal(text: str, style: str = "") -> Text:
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text), style)
+    return Text(printable(text).replace("\t", r"\t"), style)
 
 
 def _cell(value: Any) -> str:

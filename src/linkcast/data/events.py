@@ -88,6 +88,13 @@ class Events:
         labels, times = self.vocabulary.labels, self.schema.clock.values(self.time)
         return pd.DataFrame({"src": labels(self.src), "dst": labels(self.dst), "time": times})
 
+    def examples(self, most: int = 3) -> str:
+        """The first few events as text, for a message."""
+        shown, show = self[:most], self.schema.clock.format_instant
+        src, dst = (self.vocabulary.labels(nodes).tolist() for nodes in (shown.src, shown.dst))
+        rows = zip(src, dst, map(show, shown.time), strict=True)
+        return ", ".join(f"({u!r:.60}, {v!r:.60}, {time})" for u, v, time in rows)
+
     def to_temporal_data(self) -> Any:
         """PyG's TemporalData. Nodes are numbers of `vocabulary`, and dates are Unix seconds."""
         return interop.to_temporal_data(self)

@@ -15,6 +15,7 @@ from linkcast.data.node_file import read_nodes
 from linkcast.data.nodes import NodeTable
 from linkcast.data.rows import Rows, read_rows
 from linkcast.data.schema import Schema
+from linkcast.data.strays import without_strays
 from linkcast.data.summary import decisions, doubts, summarise
 from linkcast.data.tables import Filter, Table, open_table
 from linkcast.data.vocabulary import Role, Vocabulary
@@ -79,8 +80,9 @@ def read_events(
     )
     values = encode(schema.features, feature_columns, len(rows.frame), table.decimal_comma)
     events, notes = _numbered(rows, values, schema, nodes)
-    notes = decisions(events, reason) + notes
-    return replace(events, summary=summarise(table, rows, schema, notes, doubts(events, rows)))
+    events, strays = without_strays(events)
+    notes, warnings = decisions(events, reason) + notes, strays + doubts(events, rows)
+    return replace(events, summary=summarise(table, rows, schema, notes, warnings))
 
 
 def as_events(source: Any) -> Events:

@@ -192,7 +192,7 @@ def _start(series: Series, step: int) -> int:
 def _deliver(events: Events, series: Series, step: int, fitted: Forecaster) -> None:
     end = int(series.grid.end(series.numbers[step]))
     if len(snapshot := events.between(_start(series, step), end)):
-        fitted.update(snapshot)
+        fitted.update(snapshot, force=True)
 
 
 def _nll(true: Floats, false: Floats) -> float:

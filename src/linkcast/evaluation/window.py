@@ -114,6 +114,6 @@ def roll(model: Forecaster, windows: list[Window]) -> Iterator[Window]:
     seen = windows[0].start
     for window in track(windows, f"Testing {model.label}", len(windows)):
         if window.start > seen:
-            model.update(window.events.between(seen, window.start), overlap="append")
+            model.update(window.events.between(seen, window.start), overlap="append", force=True)
         seen = window.start
         yield window

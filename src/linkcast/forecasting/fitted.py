@@ -169,5 +169,5 @@ def _saved_events(state: State) -> Events:
 def _saved_plan(state: State, history: History) -> Plan:
     train_end, horizon, origin = (saved_whole(ticks, "plan") for ticks in state["plan"])
     require(0 < horizon == state["settings"]["horizon"], "horizon")
-    require(train_end <= origin and history.time[0] <= origin <= history.time[-1], "plan")
+    require(train_end <= origin, "plan")
     return Plan(train_end, history.schema.clock.span(horizon), origin)

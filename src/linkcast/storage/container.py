@@ -6,6 +6,7 @@ safetensors caps at 100 MB: the ids of a large log would pass that.
 
 import hashlib
 import json
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,9 @@ from safetensors.numpy import save
 
 from linkcast.arrays import State
 from linkcast.errors import LinkcastError
-from linkcast.files import atomic_write
+from linkcast.files import MODEL_FORMAT, atomic_write, is_model_file, resolved
 
 FORMAT_VERSION = 1
-_FORMAT = "linkcast"
 _TREE = "state.json"
 _REFERENCE = "$array"
 
@@ -30,41 +30,41 @@ def write_state(path: str | PathLike[str], state: State) -> None:
     """Replaces `path` with `state`, or leaves it as it was."""
     tensors = _flatten(state)
     checksum = _checksum(FORMAT_VERSION, tensors)
-    header = {"format": _FORMAT, "version": str(FORMAT_VERSION), "sha256": checksum}
-    with atomic_write(Path(path)) as temporary:
+    header = {"format": MODEL_FORMAT, "version": str(FORMAT_VERSION), "sha256": checksum}
+    with atomic_write(path, is_model=True) as temporary:
         temporary.write_bytes(save(tensors, header))
 
 
 def read_state(path: str | PathLike[str]) -> State:
     """What `write_state` wrote. Any other file is refused by name."""
-    path = Path(path).expanduser()
-    if not path.is_file():
+    if not resolved(path).is_file():
         raise LinkcastError(f"There is no model file {path}. Save one with --save or .save(path).")
+    path = Path(path).expanduser()
+    modified = path.stat().st_mtime_ns
     try:
         return _unflatten(_read_tensors(path))
     except OSError as error:
         raise LinkcastError(f"Can't read the model file {path}: {error}.") from error
     # NumPy answers an element type that it lacks, such as float8, with the last two.
     except (SafetensorError, ValueError, KeyError, RecursionError, TypeError, AttributeError) as e:
+        if path.stat().st_mtime_ns != modified:  # Another user's save refills the file in place.
+            return read_state(path)
         raise _damaged(path, e) if is_model_file(path) else _foreign(path) from e
 
 
-def is_model_file(path: Path) -> bool:
-    """Whether `path` starts as a model file does, be the rest of it whole or not."""
-    if not path.is_file():  # Peeking at a pipe would use up its start.
-        return False
-    try:
-        with path.open("rb") as file:
-            start = file.read(256)
-    except OSError:
-        return False
-    return start[8:].startswith(b'{"__metadata__":') and f'"format":"{_FORMAT}"'.encode() in start
+def saved_checksum(path: str | PathLike[str]) -> str | None:
+    """The checksum in a model file's header, which names its contents. None if there is none."""
+    with suppress(OSError, SafetensorError):
+        if is_model_file(target := resolved(path)):
+            with safe_open(target, framework="numpy") as file:
+                return file.metadata().get("sha256")
+    return None
 
 
 def _read_tensors(path: Path) -> Tensors:
     with safe_open(path, framework="numpy") as file:
         header = file.metadata() or {}
-        if header.get("format") != _FORMAT:
+        if header.get("format") != MODEL_FORMAT:
             raise _foreign(path)
         if (version := int(header["version"])) > FORMAT_VERSION:
             raise LinkcastError(

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from linkcast.errors import LinkcastError
+from linkcast.files import resolved
 
 logger = logging.getLogger(__name__)
 
@@ -20,10 +20,11 @@ def locked(path: str | PathLike[str]) -> Iterator[None]:
     The lock is on a hidden file beside `path`, since saving replaces `path` itself. The system
     releases it when its holder dies. A thread may take it again while it holds it.
     """
-    target = Path(path).expanduser().resolve()
+    target = resolved(path)
     if not target.parent.is_dir():
         raise LinkcastError(f"The folder of {path} doesn't exist. Check the path.")
-    lock = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+    # The lock file is empty, and outlasts its maker: whoever may change the model must open it.
+    lock = FileLock(target.parent / f".{target.name}.lock", mode=0o666, is_singleton=True)
     try:
         try:
             lock.acquire(blocking=False)
@@ -31,7 +32,10 @@ def locked(path: str | PathLike[str]) -> Iterator[None]:
             logger.warning("Waiting for another process to finish with %s.", path)
             lock.acquire()
     except OSError as error:
-        raise LinkcastError(f"Can't lock {path}: {error}. Its folder must be writable.") from error
+        raise LinkcastError(
+            f"Can't lock {path}: {error}. Its folder must be writable. If {lock.lock_file} is "
+            "another user's and no update is running, delete it."
+        ) from error
     try:
         yield
     finally:

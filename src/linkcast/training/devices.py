@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import torch
 
 from linkcast.checks import check_device_name
 from linkcast.errors import LinkcastError
+
+_GENERATORS = RLock()
+"""torch's default generators belong to the process, and dropout can use no other."""
 
 
 def resolve_device(name: str | torch.device) -> torch.device:
@@ -35,6 +39,11 @@ def tensor_cores() -> Iterator[None]:
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+    """Seeds the generators of the CPU and of `device`, and restores them. Threads take turns."""
+    gpus = [device] if device.type == "cuda" else []
+    with _GENERATORS, torch.random.fork_rng(devices=gpus):
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed would reseed every GPU.
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
         yield

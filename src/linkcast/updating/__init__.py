@@ -1,5 +1,6 @@
 """Later input, checked against a history and merged into it."""
 
-from linkcast.updating.update import Update, updated
+from linkcast.updating.overwriting import LoadedFiles, check_nothing_lost
+from linkcast.updating.update import Export, Overlap, Update, updated
 
-__all__ = ["Update", "updated"]
+__all__ = ["Export", "LoadedFiles", "Overlap", "Update", "check_nothing_lost", "updated"]

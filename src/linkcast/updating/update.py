@@ -1,49 +1,96 @@
-"""An update of a history: which rows are new, and what became of the others."""
+"""An update of a history: read by its rules, checked against it, and merged."""
 
 import logging
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-import pandas as pd
 
-from linkcast.arrays import Bools
+from linkcast.arrays import Ints
 from linkcast.checks import one_of
 from linkcast.data import Events, adopt
-from linkcast.history.hashing import hash_events
-from linkcast.history.history import History
+from linkcast.errors import LinkcastError
+from linkcast.history import History
+from linkcast.updating.copies import replacing, skipping
+from linkcast.updating.doubts import doubt
+from linkcast.updating.ids import check_ids
+from linkcast.updating.overlap import check_overlap
+from linkcast.updating.times import check_times, name_gap
 
 log = logging.getLogger(__name__)
 
+Overlap = Literal["skip", "append", "replace"]
 
-class Update(NamedTuple):
-    """What became of the rows of an `update`."""
 
+class _Counts(NamedTuple):
     added: int
     skipped: int
     late: int
     new_ids: int
 
 
-def updated(history: History, source: Any, overlap: str = "skip") -> tuple[History, Update]:
-    """A history that also has the events of `source`."""
-    one_of(["skip", "append"]).check("overlap", overlap)
-    events = adopt(source, history.schema, history.vocabulary.copy())
-    fresh = events[~_is_held(events, history)] if overlap == "skip" and len(events) else events
+class Update(_Counts):
+    """What became of the rows of an `update`. It unpacks as `added, skipped, late, new_ids`."""
+
+    removed: int = 0
+    """The held events that `overlap="replace"` deleted, or replaced by their corrections."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """Later input, in the ids and ticks of the history that it was read for."""
+
+    events: Events
+
+    @classmethod
+    def read(cls, history: History, source: Any, **rules: Any) -> "Export":
+        """`rules` are keywords of `read_events`. A filter is kept; the others hold this once."""
+        if source is None and rules.get("nodes") is None:
+            raise LinkcastError("There is nothing to add. Give events, or nodes= (--nodes).")
+        if isinstance(source, Events) and source.schema.where:
+            rules = {"where": source.schema.where} | rules
+        events = adopt(source, history.schema, history.vocabulary.copy(), **rules)
+        return cls(replace(events, schema=replace(history.schema, where=events.schema.where)))
+
+
+def updated(
+    history: History, source: Any, overlap: Overlap = "skip", nodes: Any = None, force: bool = False
+) -> tuple[History, Update]:
+    """The history that `Forecaster.update` swaps in, and its counts."""
+    one_of(list(get_args(Overlap))).check("overlap", overlap)
+    one_of([True, False]).check("force", force)
+    if not isinstance(source, Export):
+        source = Export.read(history, source, nodes=nodes)
+    held, export = history.events, source.events
+    if not force:
+        _check(held, export, overlap)
+    fresh = export
+    removed: Ints = np.zeros(0, np.int64)
+    if len(export) and overlap == "replace":
+        fresh, removed = replacing(held, export, force)
+    elif len(export) and overlap == "skip":
+        fresh = skipping(held, export)
+    if not force:
+        name_gap(held, fresh)
     late = int(np.count_nonzero(fresh.time < history.time[-1]))
-    new_ids = len(events.vocabulary) - history.node_count
-    counts = Update(len(fresh), len(events) - len(fresh), late, new_ids)
+    new_ids = len(export.vocabulary) - history.node_count
+    counts = Update(len(fresh), len(export) - len(fresh), late, new_ids)
+    counts.removed = len(removed)
     log.info("Added %d events, skipped %d copies; %d came late, %d ids are new.", *counts)
-    return history.merged(fresh), counts
+    if (where := export.schema.where) != history.schema.where:
+        log.warning(f"From now on, the model's filter is {where or 'none'}.")
+    return history.merged(fresh, removed), counts
 
 
-def _is_held(events: Events, history: History) -> Bools:
-    """Which rows are copies. If the history has a row twice, a third copy is a new event."""
-    start, stop = history.count_before([events.time[0], events.time[-1] + 1])
-    # Input that lacks the feature columns has zeros there, and is matched without them.
-    compared = bool(events.features.any())
-    held = np.sort(hash_events(history.events[start:stop], compared))
-    rows = hash_events(events, compared)
-    copies = np.searchsorted(held, rows, "right") - np.searchsorted(held, rows)
-    if not copies.any():
-        return copies > 0
-    return pd.Series(rows).groupby(rows).cumcount().to_numpy() < copies
+def _check(held: Events, export: Events, overlap: Overlap) -> None:
+    if export.summary.filtered and not len(export):
+        raise doubt(
+            f"The filter {export.schema.where} leaves out all {export.summary.filtered:,} row(s) "
+            "of the update.",
+            "Give a new filter with where= (--where), which replaces the saved one",
+        )
+    if len(export):
+        check_times(held, export)
+        check_ids(held.vocabulary, export)
+        if overlap != "append":
+            check_overlap(held, export, len(held.vocabulary), corrections=overlap == "replace")

@@ -12,6 +12,7 @@ import pandas as pd
 from linkcast.data.tables.spreadsheets import guarded
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
+from linkcast.streams import for_data
 
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _FORMATS |= {".tsv": "tsv"}
@@ -46,7 +47,7 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.Pa
 
 
 def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> int:
-    rows = 0
+    rows, stream = 0, for_data(stream)
     for number, chunk in enumerate(chunks):
         rows += len(chunk)
         if kind != "jsonl":

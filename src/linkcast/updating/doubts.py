@@ -1,0 +1,9 @@
+"""The refusal of an update that may be right, but probably isn't."""
+
+from linkcast.errors import LinkcastError
+
+
+def doubt(cause: str, fix: str) -> LinkcastError:
+    return LinkcastError(
+        f"{cause} Nothing was changed. {fix}, or pass force=True (--force) to take it as it is."
+    )
