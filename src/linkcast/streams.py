@@ -10,9 +10,10 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 """What a terminal would obey: escape codes, and changes of writing direction."""
 
 
-def printable(text: str) -> str:
-    """`text` with its control characters spelled out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+def printable(text: str, encoding: str) -> str:
+    """`text` with escapes for its control characters, and for letters that `encoding` lacks."""
+    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def for_data(stream: IO[str]) -> IO[str]:
@@ -30,6 +31,5 @@ class _Terminal(io.TextIOBase):
         self._stream, self._encoding = stream, getattr(stream, "encoding", None) or "utf-8"
 
     def write(self, text: str) -> int:
-        encoded = printable(text).encode(self._encoding, "backslashreplace")
-        self._stream.write(encoded.decode(self._encoding))
+        self._stream.write(printable(text, self._encoding))
         return len(text)

@@ -107,7 +107,7 @@ def test_skip_keeps_a_corrected_row_once_and_says_how_to_apply_it(caplog):
     model = fitted(LOG.assign(price=1.0), features="price")
     model.update(EXPORT.assign(price=1.0 + (EXPORT.index == 50)).drop(60))
     assert model.last_update.added == len(WEEK)
-    assert "features of 1 held event(s), and lacks 1" in caplog.text
+    assert "features of 1 and lacks 1 of" in caplog.text
 
 
 def test_another_amount_at_the_last_time_is_another_event():

@@ -6,7 +6,6 @@ nor pandas.
 
 import atexit
 import gc
-import io
 import signal
 import sys
 
@@ -55,6 +54,4 @@ def main() -> None:
     # Importing torch makes objects that live to the end. Sweeping them is a fifth of a quick run.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A code page such as cp1252 lacks most letters.
-        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="linkcast")

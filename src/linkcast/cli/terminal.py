@@ -130,7 +130,7 @@ def _bar(steps: Iterable[T], description: str, total: int | None) -> Iterator[T]
 
 
 def _literal(text: str, style: str = "") -> Text:
-    return Text(printable(text).replace("\t", r"\t"), style)
+    return Text(printable(text, _results.encoding).replace("\t", r"\t"), style)
 
 
 def _cell(value: Any) -> str:

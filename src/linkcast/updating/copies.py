@@ -31,11 +31,11 @@ def skipping(history: Events, export: Events) -> Events:
     judged = gone[inner] if inner.any() else gone
     if len(judged) < _FEWEST or judged.mean() > 1 - _COVERAGE:
         return rest  # It isn't a full export of that span: late rows, or another source's.
-    if is_corrected.any() or gone[inner].any():
+    changes = {"changes the features of": is_corrected.sum(), "lacks": gone[inner].sum()}
+    if told := " and ".join(f"{change} {count:,}" for change, count in changes.items() if count):
         log.warning(
-            f"The update changes the features of {is_corrected.sum():,} held event(s), and lacks "
-            f"{gone[inner].sum():,} from its own span. The model keeps them as they were; "
-            "overlap='replace' (--overlap replace) applies corrections and deletions."
+            f"The update {told} of the events held in its span. The model keeps them as they "
+            "were; overlap='replace' (--overlap replace) applies corrections and deletions."
         )
     return rest[~is_corrected]
 
