@@ -142,3 +142,16 @@ def test_updates_from_many_threads_take_turns():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda at: model.update(log[at : at + 5], "append"), range(300, 400, 5)))
     assert model.history.events.digest() == lc.read_events(log).digest()
+
+
+def test_a_fit_that_is_interrupted_leaves_the_last_one():
+    log = habit_log(events=120, nodes=8)
+    model = lc.Forecaster("counts", horizon="3d").fit(log[:80], calibrate=False).update(log[80:90])
+    model.extras["owner"] = "Ada"
+    before = model.history, model.last_update, model.extras.copy()
+    for step in itertools.count(step=7):
+        if not interrupted(lambda: model.fit(log, calibrate=False), step):
+            break
+        if (model.history, model.last_update, model.extras) != before:
+            assert (len(model.history), model.last_update, model.extras) == (120, None, {})
+    assert step > 500

@@ -17,7 +17,7 @@ from linkcast.updating.matching import hash_links, is_matched
 from linkcast.updating.rewrites import Rewrite, rewrites
 
 _MOST_ROWS, _CONTROL_ROWS = 20_000, 1000
-_FEWEST_LATER = 8
+_LAST_LINKS = 3
 _SIGNIFICANCE = 1e-3
 _COVERAGE, _FEWEST_BASKETS = 0.8, 3
 
@@ -36,7 +36,7 @@ def check_overlap(history: Events, whole: Events, known: int, corrections: bool)
     """
     reach = history.schema.clock.day or int(history.time[-1] - history.time[0]) // 20
     export = whole.between(history.time[0] - reach - 1, history.time[-1] + reach)
-    if not len(export) or (len(export) < _FEWEST_LATER and export.time[0] > history.time[-1]):
+    if not len(export) or not _may_overlap(history, export):
         return
     export = export.between(export.time[-_MOST_ROWS:][0] - 1, export.time[-1])
     start, stop = history.time.searchsorted([export.time[0] - reach, export.time[-1] + reach + 1])
@@ -57,6 +57,14 @@ def check_overlap(history: Events, whole: Events, known: int, corrections: bool)
                 "Export them as before"
                 + ("" if corrections else ", apply a few corrections with overlap='replace'"),
             )
+
+
+def _may_overlap(history: Events, export: Events) -> bool:
+    """Spares live updates the work: copies moved past the end include the last held links."""
+    if export.time[0] <= history.time[-1]:
+        return True
+    same_src = export.src[:, None] == history.src[-_LAST_LINKS:]
+    return bool((same_src & (export.dst[:, None] == history.dst[-_LAST_LINKS:])).any())
 
 
 def _explained(rewrite: Rewrite, old: _Rows, new: _Rows, known: int) -> tuple[Events, Events]:
