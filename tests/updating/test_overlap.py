@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from tests.updating.logs import DAY, assert_refused, by_day, fitted, orders
+from tests.updating.logs import DAY, START, assert_refused, by_day, fitted, orders
 
 LOG, WEEK = orders(), orders(70, 77)
 EXPORT = pd.concat([LOG[-200:], WEEK], ignore_index=True)
@@ -31,6 +31,23 @@ def test_rewritten_times_are_refused(times, cause, overlap):
 
 def test_finer_times_than_the_history_has_are_refused():
     assert_refused(fitted(by_day(LOG)), EXPORT, "rounded times")
+
+
+def test_dates_that_a_zone_moved_by_a_day_are_refused():
+    export = by_day(EXPORT)
+    assert_refused(fitted(by_day(LOG)), export.assign(time=export.time - DAY), "1d earlier")
+
+
+@pytest.mark.parametrize("step", [HOUR, DAY])
+def test_snapshots_that_change_at_a_varying_pace_are_taken(step):
+    random, pairs = np.random.default_rng(0), orders(a_day=9, users=99, items=99)
+    linked, snapshots = random.random(len(pairs)) < 0.5, []
+    for number in range(60):
+        linked ^= random.random(len(pairs)) < random.uniform(0, 0.2)
+        snapshots.append(pairs[linked].assign(time=START + number * step))
+    model = fitted(pd.concat(snapshots[:12]), horizon=step)
+    for start in range(12, 60, 3):
+        assert not model.update(pd.concat(snapshots[start : start + 3])).last_update.skipped
 
 
 def test_one_overlapping_row_is_enough():

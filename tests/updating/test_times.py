@@ -92,3 +92,10 @@ def test_gaps_are_counted_as_by_a_scan():
     times = np.sort(np.random.default_rng(0).integers(500, size=60))
     for length in range(1, 60):
         assert count_gaps(times, length) == (np.diff(times) >= length).sum()
+
+
+def test_a_report_names_a_placeholder_that_was_forced_in(tmp_path):
+    model = lc.Forecaster("counts", horizon="7d").fit(LOG)
+    model.update(WEEK[:1].assign(time="9999-12-31"), force=True)
+    with pytest.raises(lc.LinkcastError, match="placeholder"):
+        model.report(tmp_path / "report.html", backtest=False)

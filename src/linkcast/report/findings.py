@@ -9,6 +9,7 @@ import pandas as pd
 
 from linkcast import evaluation
 from linkcast.data import Clock, Events
+from linkcast.errors import LinkcastError
 from linkcast.evaluation import Backtest
 from linkcast.forecaster import Forecaster
 
@@ -16,6 +17,8 @@ MOST_ROWS = 20_000
 """Forecasts on the page: about 4 MB."""
 
 _MOST_WINDOWS = 120
+_YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
+"""In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Findings:
     @classmethod
     def of(cls, forecaster: Forecaster, as_of: Any = None, backtest: bool = True) -> "Findings":
         """With `backtest`, one is run unless the forecaster carries one."""
+        _check_drawable(forecaster.history.events, forecaster.window(as_of)[1])
         tested = saved_backtest(forecaster)
         if backtest and tested is None:
             tested = add_backtest(forecaster)
@@ -84,3 +88,12 @@ def activity(events: Events, horizon: int) -> pd.DataFrame:
         both_seen = first_seen[np.stack(np.divmod(pairs, len(first_seen)))].max(axis=0)
         rows.append((start, len(pairs), np.count_nonzero(both_seen <= start)))
     return pd.DataFrame(rows, columns=["start", "pairs", "known"])
+
+
+def _check_drawable(events: Events, end: int) -> None:
+    clock, start = events.schema.clock, int(events.time[0])
+    if clock.dated and not _YEAR_500 < start // clock.scale <= end // clock.scale < _YEAR_9000:
+        raise LinkcastError(
+            f"A report can't draw the dates from {clock.format_instant(start)} to "
+            f"{clock.format_instant(end)}. Correct the log's placeholder dates, or as_of."
+        )

@@ -18,7 +18,7 @@ from linkcast.updating.rewrites import Rewrite, rewrites
 
 _MOST_ROWS, _CONTROL_ROWS = 20_000, 1000
 _LAST_LINKS = 3
-_SIGNIFICANCE = 1e-3
+_SIGNIFICANCE, _EFFECT = 1e-3, 0.15
 _COVERAGE, _FEWEST_BASKETS = 0.8, 3
 
 
@@ -73,7 +73,8 @@ def _explained(rewrite: Rewrite, old: _Rows, new: _Rows, known: int) -> tuple[Ev
     old_times, new_times = rewrite.held_times(held), rewrite.export_times(export)
     start, stop = max(old_times.min(), new_times.min()), min(old_times.max(), new_times.max())
     shared = (start <= old_times) & (old_times <= stop)
-    sought = np.flatnonzero(old.unmatched & shared)
+    # A shifted row may land on another row of its pair, so an exact match proves nothing then.
+    sought = np.flatnonzero(shared & (old.unmatched | bool(rewrite.shift)))
     suspect = new.unmatched & (start <= new_times) & (new_times <= stop)
     for end in rewrite.renamed:
         suspect &= getattr(export, end) >= known
@@ -81,8 +82,8 @@ def _explained(rewrite: Rewrite, old: _Rows, new: _Rows, known: int) -> tuple[Ev
     old_keys, new_keys = _keys(held, old_times, rewrite), _keys(export, new_times, rewrite)[rows]
     found = rows[matched := is_matched(new_keys, old_keys[sought])]
     none = export[:0], held[:0]
-    if not len(found):
-        return none
+    if not len(found) or (rewrite.shift and new_times[found[0]] == new_times[found[-1]]):
+        return none  # One snapshot may well equal the one before.
     # Any new customer's late row matches some purchase of that item on that day. But then the
     # export lacks that day's other events. And one basket may arrive in two parts.
     if rewrite.renamed and (
@@ -92,7 +93,9 @@ def _explained(rewrite: Rewrite, old: _Rows, new: _Rows, known: int) -> tuple[Ev
         return none
     chance = _chance(held, old_times, rewrite)
     trials = min(len(rows), len(sought)) if rewrite.renamed else len(rows)
-    if len(found) < trials * (1 + chance) / 2.5:
+    # Rows are not independent trials, so the effect must be large as well as significant: a half
+    # of the rows where chance gives a hundredth, and 98% where it gives 90%.
+    if len(found) < trials * chance**_EFFECT:
         return none
     if bdtrc(len(found) - 1, trials, chance) * rewrite.tries > _SIGNIFICANCE:
         return none

@@ -10,8 +10,8 @@ from linkcast.data import Clock, Events
 from linkcast.history.hashing import hash_rows
 
 _SECONDS = (86400, 3600, 1800, 900, 600, 300, 60, 10, 1)
-_ZONE_STEP, _ZONE_STEPS = 900, 14 * 4
-"""Zones differ from UTC by up to 14 hours, in quarters of an hour."""
+_ZONE_STEP, _ZONE_STEPS = 900, 24 * 4
+"""Zones differ by quarters of an hour. A date alone moves by a whole day."""
 _VOTERS, _BY_CHANCE = 200, 0.005
 
 
@@ -52,10 +52,10 @@ def rewrites(missing: Events, unmatched: Events, export: Events, known: int) -> 
     if rounded:
         yield base
         yield replace(base, offset=base.unit // 2)
-    if clock.day and base.unit < clock.day:
+    if clock.day:
         for shift in _likeliest_shifts(missing, unmatched, base):
             way = f"{clock.format_duration(abs(shift))} {'later' if shift > 0 else 'earlier'}"
-            yield replace(base, cause=f"but {way}, as in another time zone", shift=shift, tries=100)
+            yield replace(base, cause=f"but {way}, as in another time zone", shift=shift, tries=200)
     for ends in (("src",), ("dst",), ("src", "dst")):
         if all(getattr(unmatched, end).max() >= known for end in ends):
             yield replace(base, cause="with other ids", renamed=ends)
