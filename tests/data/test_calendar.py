@@ -98,6 +98,8 @@ def test_local_ticks_are_the_wall_clock():
         (pd.date_range("2000", periods=90, freq="ME"), "1mo"),
         (pd.date_range("2020", periods=9, freq="QE"), "3mo"),
         (pd.period_range("2020", periods=9, freq="Q"), "3mo"),
+        (pd.period_range("2020", periods=9, freq="Q").astype(str), "3mo"),
+        (["Q3 2023", "Q4 2023", "Q1 2024"], "3mo"),
         (pd.date_range("2021", periods=3, freq="YS"), "1y"),
         (pd.date_range("2021-02-01", periods=9, freq="28D"), "28d"),
         (MONDAYS, "7d"),

@@ -12,6 +12,7 @@ from linkcast.data.dates import parse_dates
 from linkcast.data.ids import canonical_texts
 from linkcast.data.names import words
 from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
+from linkcast.data.quarters import quarters_as_dates
 from linkcast.data.zones import zone_of_stamps, zone_of_texts
 from linkcast.errors import LinkcastError
 
@@ -91,7 +92,7 @@ def read_times(
         if not patterned or (not insist and numbers.recognised().unit):
             return numbers
         texts = canonical_texts(texts)  # A column with a gap holds 202403.0.
-    stamps, settled = parse_dates(texts, name, time_format, insist)
+    stamps, settled = parse_dates(quarters_as_dates(texts), name, time_format, insist)
     return replace(
         _of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps)
     )
