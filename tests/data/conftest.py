@@ -2,6 +2,8 @@ import itertools
 
 import pytest
 
+from linkcast.data import Events, read_events
+
 
 @pytest.fixture
 def file(tmp_path):
@@ -14,3 +16,14 @@ def file(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def rows():
+    """Reads a log, and returns its events as sorted tuples of text."""
+
+    def read(source, *columns, **options):
+        events = source if isinstance(source, Events) else read_events(source, *columns, **options)
+        return sorted(map(tuple, events.to_frame().astype(str).to_numpy()))
+
+    return read

@@ -174,7 +174,7 @@ def test_rows_without_an_id_or_time_are_counted(file):
         (gzip.compress(text().encode())[:-9], "damaged"),
         (b"PAR1\x15 and no more", "as Parquet"),
         (zipped("a", "b"), "archive of 2 files"),
-        ("x" * 2**21, "over 1 MiB"),
+        ("x" * 2**21, "needs three"),
         ("1," * 30_000, "20,000 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
@@ -185,7 +185,7 @@ def test_refusals_name_the_cause(file, content, cause):
 
 
 def test_a_missing_file_a_folder_and_a_list(tmp_path):
-    for source, cause in [(tmp_path / "no", "No such"), (tmp_path, "directory"), ([], "a list")]:
+    for source, cause in [(tmp_path / "no", "No such"), (tmp_path, "no file"), ([], "no file")]:
         with pytest.raises(LinkcastError, match=cause):
             read_events(source)
 

@@ -42,3 +42,12 @@ def test_temporal_data_both_ways():
     assert back.to_frame().src.tolist().count(data.src[0]) == 2
     assert (back.time == events.time).all()
     assert np.sort(back.features.ravel()).tolist() == [0.5, 1, 2]
+
+
+def test_an_undirected_graph_of_two_kinds_keeps_its_sides():
+    events = read_events(FRAME, bipartite=True, directed=False)
+    assert read_events(events.to_networkx()).digest() == events.digest()
+    graph = nx.Graph()
+    graph.add_nodes_from([("tea", {"bipartite": 1}), ("ann", {"bipartite": 0})])
+    graph.add_edge("ann", "tea", time=1)
+    assert read_events(graph).to_frame().src.tolist() == ["ann"]

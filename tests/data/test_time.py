@@ -75,7 +75,7 @@ def test_day_first_or_month_first_is_decided_over_the_whole_column():
     [
         (["01/02/2024", "03/02/2024"], {}, "day-first or month-first"),
         (["13/02/2024", "02/13/2024"], {}, "not written as the others"),
-        (["24-03-04", "24-03-14"], {}, "start with the year"),
+        (["24-03-04", "24-03-14"], {}, "day-first or year-first"),
         (["2024-03-04", "2024-03-05", "now"], {}, "'now'"),
         (["2024-03-04", "2024-02-30"], {}, "2024-02-30"),
         (["2024-03-04"], {"time_format": "%d/%m/%Y"}, "doesn't fit"),

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from linkcast import LinkcastError
@@ -37,7 +38,7 @@ def test_filters(file, where, kept):
     [
         ("Quantity >", "Cannot read the filter"),
         ("Country == France", "in quotes"),
-        ("Quantity.real > 0", "Cannot read the filter"),
+        ("Quantity.real > 0", "no column 'Quantity.real'"),
         ("print('hello') == 1", "Cannot read the filter"),
         ("Quantity + 1 > 0", "Cannot read the filter"),
         ("Qantity > 0", "Did you mean 'Quantity'"),
@@ -49,3 +50,30 @@ def test_bad_filters(file, where, cause, capsys):
     with pytest.raises(LinkcastError, match=cause):
         read_events(file(LOG), where=where)
     assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2024-03-04 10:00", "2024-03-05 10:00", "2024-03-15 00:00"],
+        ["04/03/2024", "05/03/2024", "15/03/2024"],
+        [1709546400, 1709632800, 1710460800],
+        [20240304, 20240305, 20240315],
+        pd.to_datetime(["2024-03-04 00:30", "2024-03-05 00:30", "2024-03-15 00:30"]).tz_localize(
+            "Asia/Tokyo"
+        ),
+    ],
+)
+def test_dates_are_compared_as_dates(times):
+    frame = pd.DataFrame({"src": ["a", "b", "c"], "dst": "x", "date": times})
+    kept = {
+        "== '2024-03-05'": "b",
+        "!= '2024-03-05'": "ac",
+        "in ['4 Mar 2024', '2024-03-15']": "ac",
+    }
+    for test, sources in kept.items():
+        assert "".join(read_events(frame, where=f"date {test}").to_frame().src) == sources
+
+
+def test_a_long_list_of_values(file):
+    assert len(read_events(file(LOG), where=f"from not in {[*map(str, range(5000)), 'a']}")) == 3

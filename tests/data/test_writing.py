@@ -2,13 +2,16 @@
 
 import csv
 import errno
+from uuid import UUID
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from linkcast import LinkcastError
-from linkcast.data import Schema, read_events, read_ids, read_pairs, write_table
+from linkcast.data import Events, Schema, read_events, read_ids, read_pairs, write_table
 from linkcast.files import atomic_write
+from linkcast.storage import read_state, write_state
 
 IDS = ["=1+1", "@sum", "-x", "+a", "'=1", "-5", "# note", "#tag", "007", "NA", 'a,"b"', "Zoë"]
 FORECAST = pd.DataFrame({"src": IDS, "dst": IDS[::-1], "time": range(len(IDS))})
@@ -100,3 +103,26 @@ def test_lists_of_pairs(file, content):
 def test_a_pair_without_an_id_is_refused(file):
     with pytest.raises(LinkcastError, match="Pair 2"):
         read_pairs(file("src,dst\na,b\nc,\n"), SHOP)
+
+
+@pytest.mark.parametrize("name", ["f.csv", "f.jsonl", "f.parquet"])
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n: (np.int64(n), "a"),
+        lambda n: b"k%d" % n,
+        lambda n: b"\xff%d" % n,
+        lambda n: UUID(int=n),
+        lambda n: pd.Timestamp(2024, 3, n),
+        lambda n: pd.Period("2024-01") + n,
+        lambda n: f"u\r{n}",
+    ],
+)
+def test_odd_ids_survive_a_model_and_a_table(tmp_path, name, spell):
+    frame = pd.DataFrame({"src": [spell(1), spell(2)], "dst": "x", "time": [0, 1]})
+    write_state(tmp_path / "model", read_events(frame).to_state())
+    events = Events.from_state(read_state(tmp_path / "model"))
+    assert events.to_frame().src.tolist() == frame.src.tolist()
+    write_table(events.to_frame(), tmp_path / name)
+    found = events.vocabulary.lookup(read_pairs(tmp_path / name, SHOP).src, "src")
+    assert found.tolist() == events.src.tolist()

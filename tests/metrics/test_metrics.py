@@ -99,3 +99,10 @@ def test_calibration_noise_is_the_error_of_true_probabilities(rows):
     truth = random.beta(0.5, 5, rows)
     errors = [metrics.calibration_error(truth, random.random(rows) < truth) for _ in range(100)]
     assert metrics.calibration_noise(truth) == pytest.approx(np.mean(errors), rel=0.1)
+
+
+def test_a_nan_never_counts_for_a_positive():
+    nan, some = np.full(2, np.nan), np.array([-np.inf, np.inf])
+    for positives, negatives in [(nan, some), (some, nan), (nan, nan)]:
+        assert metrics.roc_auc(positives, negatives) == 0
+        assert metrics.average_precision(positives, negatives) <= 0.5

@@ -1,6 +1,7 @@
 """What every command shares: groups of options, progress bars and the way it fails."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import wraps
@@ -13,6 +14,8 @@ from linkcast.errors import LinkcastError
 
 MISTAKE = 2
 """The exit status for a user's mistake."""
+
+_PASSWORD = re.compile(r"(\w:/+[^:/\s]*:)\S*@")  # Of a URL, given where a file belongs.
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -27,7 +30,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
             with watching():
                 function(**flags, **grouped)
         except LinkcastError as error:
-            complain(f"Error: {error}")
+            complain(_PASSWORD.sub(r"\1***@", f"Error: {error}"))
             raise typer.Exit(MISTAKE) from None
 
     flags = [flag for parameter in parameters for flag in _flags(parameter)]

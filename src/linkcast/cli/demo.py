@@ -7,7 +7,7 @@ from typer import Option
 
 from linkcast.cli.forecast import Question, ReportFile, forecast
 from linkcast.cli.models import Force, check_save
-from linkcast.cli.options import Modelling, ModelName, Out, Reading, Save
+from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
 from linkcast.errors import LinkcastError
 
 _FOLDER = Path("linkcast-demo")
@@ -31,12 +31,13 @@ def demo(
             f"Cannot create the folder {_FOLDER}: {error.strerror}. Run the demo somewhere else."
         ) from error
     log, own_model = _FOLDER / "orders.csv", _FOLDER / "shop.linkcast"
+    source = LogOrModel([str(log)])
     if not (save or force) and log.exists():  # An earlier demo's model may go, if never updated.
-        check_save(own_model, Reading().read(log), force)
+        check_save(own_model, Reading().read(source), force)
         force = True
     write_table(shop_log(seed), log)
     forecast(
-        log,
+        source,
         Question(),
         Reading(),
         Modelling(horizon="7d", seed=seed),

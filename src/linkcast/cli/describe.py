@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 def describe(source: LogOrModel, reading: Reading) -> None:
     """Say how a log is read and what it holds, or what a model file holds."""
-    if models.is_saved_model(source):
-        forecaster = models.load_as_saved(source, reading, Modelling())
-        models.tell_model(forecaster, source)
+    if saved := source.model:
+        forecaster = models.load_as_saved(saved, reading, Modelling())
+        models.tell_model(forecaster, saved)
         models.tell_notes(forecaster)
         _tell_shape(forecaster.history.events)
     else:

@@ -35,9 +35,18 @@ class Asking:
     sample: Annotated[int | None, flag("Ask about this many events, or sources.")] = None
 
 
+@dataclass(frozen=True)
+class EvaluationReading(Reading):
+    """Here `--split` divides time, so the reader's goes by its second name alone."""
+
+    split: Annotated[
+        str | None, flag("What parts several ids in one cell.", "--split-ids", metavar="TEXT")
+    ] = None
+
+
 def evaluate(
     log: Log,
-    reading: Reading,
+    reading: EvaluationReading,
     modelling: Modelling,
     asking: Asking,
     model: Annotated[
@@ -56,8 +65,9 @@ def evaluate(
             "snapshot-new.",
         ),
     ] = "window",
-    split: Annotated[
-        str | None, Option(metavar="A,B", help="Fractions or times, as in 0.7,0.15,0.15.")
+    periods: Annotated[
+        str | None,
+        Option("--split", metavar="A,B", help="Fractions or times, as in 0.7,0.15,0.15."),
     ] = None,
     seeds: Annotated[int, Option(help="How many seeds each model is run on.")] = 1,
     as_json: Json = False,
@@ -67,7 +77,7 @@ def evaluate(
 
     names = [name for given in model or _DEFAULT_MODELS for name in given.split(",")]
     models = [_build(name, modelling) for name in names]
-    options = {"split": _parts(split), "seeds": seeds, **asdict(asking)}
+    options = {"split": _parts(periods), "seeds": seeds, **asdict(asking)}
     results = evaluation.evaluate(reading.read(log), models, protocol, **options)
     if as_json:
         say(results.to_json(orient="records", indent=2))

@@ -77,14 +77,14 @@ def forecast(
     ] = None,
 ) -> None:
     """Forecast the next window's links from a log, or from a saved model without training."""
-    inputs = [source, question.sources, question.destinations, reading.nodes]
+    inputs = [*source.files, question.sources, question.destinations, *(reading.nodes or [])]
     check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
     from linkcast.report import add_backtest, saved_backtest, write_report
 
-    leads, saved = _leads(), models.is_saved_model(source)
+    leads, saved = _leads(), source.model
     if saved:
         flags = {"model": model, "checkpoint": checkpoint}
-        forecaster = models.load_as_saved(source, reading, modelling, **flags)
+        forecaster = models.load_as_saved(saved, reading, modelling, **flags)
         arguments = question.about(forecaster.history.events)
     else:
         forecaster, events = modelling.build(model or "auto"), reading.read(source)
@@ -98,7 +98,7 @@ def forecast(
     chunks = forecaster.forecast_chunks(**arguments)
     if not leads:
         return drain(chunks)
-    _tell(forecaster, source, saved, question.as_of)
+    _tell(forecaster, saved, question.as_of)
     if save:
         models.save_model(forecaster, save, force)
     best: list[pd.DataFrame] = []
@@ -128,7 +128,7 @@ def _announce(events: "Events") -> None:
     complain(f"Fitting {len(events):,} events (--src {src} --dst {dst} --time {time}).", "dim")
 
 
-def _tell(forecaster: "Forecaster", source: Path, saved: bool, as_of: str | None) -> None:
+def _tell(forecaster: "Forecaster", saved: Path | None, as_of: str | None) -> None:
     from linkcast.report import saved_backtest
     from linkcast.report.wording import window_text
 
@@ -137,7 +137,7 @@ def _tell(forecaster: "Forecaster", source: Path, saved: bool, as_of: str | None
     if tested and not tested.beats_rules:
         say(f"{tested.verdict}\n", "bold yellow")
     if saved:
-        models.tell_model(forecaster, source)
+        models.tell_model(forecaster, saved)
     else:
         models.tell_events(history.events)
     if tested and not tested.skipped:

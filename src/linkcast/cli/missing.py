@@ -21,12 +21,12 @@ def missing(
     force: models.Force = False,
 ) -> None:
     """List the likeliest links that the log's latest snapshot lacks."""
-    check_outputs([source, reading.nodes], out=out, save=save)
+    check_outputs([*source.files, *(reading.nodes or [])], out=out, save=save)
     from linkcast.report.wording import window_text
 
-    if models.is_saved_model(source):
-        forecaster = models.load_as_saved(source, reading, modelling, model=model)
-        models.tell_model(forecaster, source)
+    if saved := source.model:
+        forecaster = models.load_as_saved(saved, reading, modelling, model=model)
+        models.tell_model(forecaster, saved)
     else:
         forecaster = modelling.build(model or "auto", task="missing")
         events = reading.read(source)

@@ -19,12 +19,6 @@ Force = Annotated[
 ]
 
 
-def is_saved_model(path: Path) -> bool:
-    from linkcast.storage import is_model_file
-
-    return path.suffix == ".linkcast" or is_model_file(path)
-
-
 def load_as_saved(
     path: Path, reading: Reading, modelling: Modelling, **flags: object
 ) -> "Forecaster":

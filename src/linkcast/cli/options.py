@@ -1,7 +1,8 @@
 """Arguments and groups of options that several commands take."""
 
 import json
-from dataclasses import asdict, dataclass, fields, replace
+import re
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,11 +12,8 @@ from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
     from linkcast import Events, Forecaster
-    from linkcast.data import Schema
 
-Log = Annotated[Path, Argument(metavar="LOG", help="A table of who linked with whom and when.")]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file, as --save writes.")]
-LogOrModel = Annotated[Path, Argument(metavar="LOG", help="A log, or a model file in its place.")]
 Save = Annotated[Path | None, Option(metavar="FILE", help="Save the model, with its history.")]
 Out = Annotated[
     Path | None,
@@ -37,6 +35,44 @@ ModelName = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Log:
+    """Where the log is. These are text, as a `Path` would spoil a URL."""
+
+    parts: Annotated[
+        list[str],
+        Argument(metavar="LOG...", help="Files, a folder, a glob or a database's URL."),
+    ]
+
+    @property
+    def source(self) -> str | list[str]:
+        return self.parts[0] if len(self.parts) == 1 else self.parts
+
+    @property
+    def files(self) -> list[Path]:
+        """What no output may replace."""
+        from linkcast.data.tables.sources import files_of
+
+        paths = (Path(re.sub("^sqlite:///", "", part)) for part in self.parts)
+        return [file for path in paths for file in files_of(path)]
+
+
+@dataclass(frozen=True)
+class LogOrModel(Log):
+    parts: Annotated[
+        list[str],
+        Argument(metavar="LOG...", help="Files, a folder, a glob, a database's URL or a model."),
+    ]
+
+    @property
+    def model(self) -> Path | None:
+        from linkcast.storage import is_model_file
+
+        path = Path(self.parts[0])
+        saved = len(self.parts) == 1 and (path.suffix == ".linkcast" or is_model_file(path))
+        return path if saved else None
+
+
 class Flags:
     """A group of options. `None` stands for a flag that was left out."""
 
@@ -51,17 +87,26 @@ class Reading(Flags):
     """`read_events`' arguments."""
 
     src: Annotated[
-        str | None, flag("The source's column: a name, or a position from 0.", metavar="COLUMN")
+        list[str] | None,
+        flag("The source's column: a name, or a position from 0.", metavar="COLUMN"),
     ] = None
-    dst: Annotated[str | None, flag("The destination's column.", metavar="COLUMN")] = None
-    time: Annotated[str | None, flag("The time's column.", metavar="COLUMN")] = None
+    dst: Annotated[
+        list[str] | None,
+        flag("The destination's column. Repeat it for to and cc.", metavar="COLUMN"),
+    ] = None
+    time: Annotated[
+        list[str] | None,
+        flag("The time's column. Repeat it for a date and an hour.", metavar="COLUMN"),
+    ] = None
     features: Annotated[
         list[str] | None, flag("A column of edge features. Repeatable.", metavar="COLUMN")
     ] = None
     where: Annotated[
         str | None, flag('Keep only such rows: "Quantity > 0".', metavar="CONDITION")
     ] = None
-    nodes: Annotated[Path | None, flag("A table of node attributes.", metavar="FILE")] = None
+    nodes: Annotated[
+        list[Path] | None, flag("A table of node attributes. Repeatable.", metavar="FILE")
+    ] = None
     bipartite: Annotated[
         bool | None, flag("Whether sources and destinations are two kinds of node.")
     ] = None
@@ -74,26 +119,28 @@ class Reading(Flags):
     time_format: Annotated[
         str | None, flag("How dates are written: %d/%m/%Y.", metavar="FORMAT")
     ] = None
-
-    def completed_by(self, schema: "Schema") -> "Reading":
-        """These flags, and for the others what a model's first log was read with."""
-        features = [feature.column for feature in schema.features]
-        first = Reading(*schema.columns, features, schema.where, bipartite=schema.bipartite)
-        return replace(first, **_without_gaps(asdict(self)))
+    split: Annotated[
+        str | None,
+        flag("What parts several ids in one cell.", "--split", "--split-ids", metavar="TEXT"),
+    ] = None
+    sep: Annotated[str | None, flag("The separator: ; or tab or space.", metavar="TEXT")] = None
+    encoding: Annotated[str | None, flag("The text's encoding: cp1251.", metavar="NAME")] = None
+    header: Annotated[bool | None, flag("Whether the table has a header.")] = None
+    header_line: Annotated[int | None, flag("The header's line, from 0.", metavar="N")] = None
+    sheet: Annotated[str | None, flag("A workbook's sheet.", metavar="NAME")] = None
+    query: Annotated[str | None, flag("What to ask a database for.", metavar="SQL")] = None
 
     def arguments(self) -> dict[str, Any]:
         """The flags that were given, as keywords of `read_events` and `adopt`."""
         arguments = _without_gaps(asdict(self))
-        for name in arguments.keys() & {"src", "dst", "time"}:
-            arguments[name] = _column(arguments[name])
-        if self.features:
-            arguments["features"] = [_column(name) for name in self.features]
+        if "header_line" in arguments:
+            arguments["header"] = arguments.pop("header_line")
         return arguments
 
-    def read(self, log: Path) -> "Events":
+    def read(self, log: Log) -> "Events":
         from linkcast.data import read_events
 
-        return read_events(log, **self.arguments())
+        return read_events(log.source, **self.arguments())
 
 
 @dataclass(frozen=True)
@@ -131,10 +178,6 @@ class Modelling(Flags):
 
 def _without_gaps(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not None}
-
-
-def _column(text: str) -> str | int:
-    return int(text) if text.isdecimal() else text
 
 
 def _setting(text: str) -> tuple[str, Any]:

@@ -1,16 +1,15 @@
 """Adding events to a model file."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from linkcast.cli.models import tell_events, tell_model
-from linkcast.cli.options import ModelFile, Reading
+from linkcast.cli.options import Log, ModelFile, Reading
 from linkcast.cli.terminal import say
 
 NewLog = Annotated[
-    Path | None, Argument(metavar="[LOG]", help="The new events. Optional with --nodes.")
+    list[str] | None, Argument(metavar="[LOG]...", help="The new events. Optional with --nodes.")
 ]
 Overlap = Annotated[
     Literal["skip", "append", "replace"],
@@ -36,7 +35,9 @@ def update(
 
     with locked(model):
         forecaster = load(model)
-        export = Export.read(forecaster.history, log, **reading.arguments())
+        export = Export.read(
+            forecaster.history, Log(log).source if log else None, **reading.arguments()
+        )
         forecaster.update(export, overlap, force=force).save(model)
     tell_events(export.events)
     if counts := forecaster.last_update:

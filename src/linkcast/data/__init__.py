@@ -1,6 +1,5 @@
 """Logs of events: reading them, numbering their nodes and counting their time."""
 
-from linkcast.data.adopting import adopt, adopt_in_order
 from linkcast.data.clock import Clock
 from linkcast.data.durations import Duration
 from linkcast.data.events import Events, canonical_order
@@ -12,6 +11,7 @@ from linkcast.data.shop import shop_log
 from linkcast.data.steps import time_step
 from linkcast.data.tables.writing import table_format, write_table
 from linkcast.data.vocabulary import Role, Vocabulary
+from linkcast.data.with_schema import adopt, adopt_in_order
 
 __all__ = [
     "Clock",

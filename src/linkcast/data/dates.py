@@ -1,8 +1,7 @@
 """Dates as people write them. One reading must fit the whole column."""
 
-import calendar
 import re
-from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -11,24 +10,28 @@ from linkcast.data.numbers import Texts
 from linkcast.data.zones import ZONE_HOURS
 from linkcast.errors import LinkcastError
 
-DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = "day-first", "month-first", "year-first"
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {"sept": 9} | {
-    name: number for number, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])
-}
-_ISO = re.compile(r"[0-9]{4}([-/.][0-9]|[0-9]{4}([T ]|$))")
+_ISO = re.compile(r"[0-9]{4}([-/.][0-9]|[0-9]{4}([T ]|$)| [0-9]{2}( |$))")
 _TIME_OF_DAY = re.compile(
-    rf"""(?:^|[t\s,:_])(?P<hour>\d\d?)
-    (?: :(?P<minute>\d\d) (?: :(?P<second>\d\d) (?:[.,](?P<fraction>\d+))? )? | (?=\s*[ap]\.?m) )
-    (?: \s*(?P<half>[ap])\.?m\b\.? )?
-    (?: \s*(?P<zone>{"|".join(ZONE_HOURS)})\b )?
-    (?: \s*(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)? )?
-    (?![\d:])""",
-    re.VERBOSE | re.ASCII,
+    rf"""(?:^|[t\s,:_日])(\d\d?)
+    (?: :(\d\d) (?: :(\d\d(?:[.,]\d+)?) )? | (?=\s*[ap]\.?m) )
+    (?: \s*([ap])\.?m\b\.? )?  (?: \s*({"|".join(ZONE_HOURS)})\b )?
+    (?: \s*([+-])(\d\d?):?(\d\d)? )?  (?![\d:])""",
+    re.VERBOSE,
 )
 _FILLER = re.compile(r"\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(st|nd|rd|th)\b")
-_FIELD = re.compile(r"[0-9]+|[^\W\d_]+")
+_FIELD = re.compile(r"[0-9]+|[^\W\d_年月日년월일]+")
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NAMES = {name[:n]: name[:3] for name in _MONTHS.split() for n in (3, 4, 9)}
+_FORMATS = {  # By a day's fields (Year, name of month, number), for each of `ORDERS`.
+    "nnY": ("%d %m %Y", "%m %d %Y", ""),
+    "nnn": ("%d %m %y", "%m %d %y", "%y %m %d"),
+    "nbn": ("%d %b %y", "%d %b %y", "%y %b %d"),
+} | {
+    re.sub("[dmy]", "n", fields): (" ".join(f"%{field}" for field in fields),) * 3
+    for fields in ("Ymd", "Ybd", "dbY", "bdY", "bdy", "bY", "Yb", "Ym", "mY")
+}
 
 
 def has_time_of_day(text: str) -> bool:
@@ -40,11 +43,12 @@ def is_time_of_day(text: str) -> bool:
 
 
 def is_date(text: str) -> bool:
-    """Whether the text is a date under some reading."""
-    day, _ = _split(text)
-    return bool(_ISO.match(text) and not text.isdigit() and _is_iso(text)) or any(
-        _calendar_day(day, order) for order in ("dmy", "mdy")
-    )
+    """Whether the text is a date under some reading, and not a number."""
+    if len(text) > 80 or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
+        return False
+    day = _split(text)[0]
+    spelled = _day(day, DAY_FIRST) or _day(day, MONTH_FIRST) or _day(day, YEAR_FIRST)
+    return bool(spelled or (_ISO.match(text) and not _to_datetime([text], "ISO8601").hasnans))
 
 
 def parse_dates(
@@ -52,117 +56,79 @@ def parse_dates(
 ) -> tuple[pd.DatetimeIndex, str | None]:
     """The texts as times in UTC, and the format or order that read them.
 
-    Unless `insist` is set, `time_format` is only a preference, carried over from an earlier file.
+    Unless `insist` is set, a pattern is an earlier file's. If it fits no text, its order holds.
     """
-    if time_format not in (None, DAY_FIRST, MONTH_FIRST):
-        stamps = _to_datetime(texts, time_format)
-        if not stamps.hasnans:
+    order = time_format
+    if time_format and time_format not in ORDERS:
+        if not (unread := (stamps := _to_datetime(texts, time_format)).isna()).any():
             return stamps, time_format
-        if insist:
+        if insist or not unread.all():
             raise LinkcastError(
-                f"{texts[stamps.isna()][0][:40]!r} in column {column!r} doesn't fit the time "
-                f"format {time_format!r}. Correct the one or the other."
+                f"{texts[unread][0][:40]!r} in column {column!r} doesn't fit the time format "
+                f"{time_format!r}. Correct the one or the other (--time-format)."
             )
-        time_format = DAY_FIRST if re.search("%d.*%m", time_format) else MONTH_FIRST
-    year_first = np.array([text if _ISO.match(text) else "" for text in texts], dtype=object)
-    stamps = _to_datetime(year_first, "ISO8601")
+        first = "".join(re.findall("%([dmyY])", time_format)[:1])
+        order = {"d": DAY_FIRST, "m": MONTH_FIRST, "y": YEAR_FIRST}.get(first)
+    stamps = _to_datetime([text if _ISO.match(text) else "" for text in texts], "ISO8601")
     if not stamps.hasnans:
         return stamps, time_format
-    others, order = _parse_spelled(texts[stamps.isna()], column, time_format, insist)
     merged = stamps.as_unit("us").to_numpy(copy=True)
-    merged[stamps.isna()] = others
+    merged[stamps.isna()], order = _parse_spelled(texts[stamps.isna()], column, order)
     return pd.DatetimeIndex(merged), order
 
 
-def _to_datetime(texts: Texts, time_format: str) -> pd.DatetimeIndex:
+def _to_datetime(texts: Texts | list[str], pattern: str) -> pd.DatetimeIndex:
     try:
-        return pd.to_datetime(texts, format=time_format, utc=True, errors="coerce").tz_convert(None)
+        return pd.to_datetime(texts, format=pattern, utc=True, errors="coerce").tz_convert(None)
     except (ValueError, re.error, OverflowError, NotImplementedError) as error:
-        raise LinkcastError(f"Cannot read times with format {time_format!r}: {error}") from error
+        raise LinkcastError(f"Cannot read times with format {pattern!r}: {error}") from error
 
 
-def _is_iso(text: str) -> bool:
-    return not _to_datetime(np.array([text], dtype=object), "ISO8601").hasnans
-
-
-def _parse_spelled(
-    texts: Texts, column: str, preferred: str | None, insist: bool
-) -> tuple[np.ndarray, str | None]:
+def _parse_spelled(texts: Texts, column: str, given: str | None) -> tuple[np.ndarray, str | None]:
     day_texts, microseconds = zip(*map(_split, texts), strict=True)
     codes, days = pd.factorize(np.array(day_texts, dtype=object))
-    readings = {DAY_FIRST: _calendar_days(days, "dmy"), MONTH_FIRST: _calendar_days(days, "mdy")}
-    if insist and preferred:
-        readings = {preferred: readings[preferred]}
+    orders = [given] if given else ORDERS
+    readings = {o: np.array([_day(day, o) for day in days], "datetime64[us]") for o in orders}
     fitting = {order: read for order, read in readings.items() if not np.isnat(read).any()}
-    if not fitting:
-        unread = min((np.isnat(read)[codes] for read in readings.values()), key=np.count_nonzero)
+    if not fitting.keys() - {YEAR_FIRST} and given not in fitting:
+        gaps = (np.isnat(read)[codes] for order, read in readings.items() if order not in fitting)
+        unread = min(gaps, key=np.count_nonzero)
         raise LinkcastError(
             f"{texts[unread][0][:40]!r} in column {column!r} is not a time, or not written as the "
-            "others are. Correct it, name another column with time= (--time), or give a "
-            "time_format (--time-format) such as '%d.%m.%Y %H:%M'."
+            f"others are{f' ({given})' if given else ''}. Correct it, name another column with "
+            "time= (--time), or give a time_format (--time-format) such as '%d.%m.%Y %H:%M'."
         )
-    order = preferred if preferred in fitting else _only_order(fitting, days, texts[0], column)
-    chosen = fitting[order or DAY_FIRST]
-    return chosen[codes] + np.array(microseconds, dtype="timedelta64[us]"), order
-
-
-def _only_order(fitting: dict[str, np.ndarray], days: Texts, text: str, column: str) -> str | None:
-    """The one order of day and month that fits, or None if the order makes no difference."""
-    (order, read), *rivals = fitting.items()
-    if rivals and (read != rivals[0][1]).any():
+    (order, read), *others = fitting.items()
+    rivals = [other for other, days in others if (days != read).any()]
+    # A short year is seldom first. Suspect it where that makes the log shorter, or has dashes.
+    longest = np.ptp(read) + np.timedelta64(1 if re.match(r"\d\d-\d\d-", texts[0]) else 0, "us")
+    rivals = [other for other in rivals if other != YEAR_FIRST or np.ptp(fitting[other]) < longest]
+    if rivals:
         raise LinkcastError(
-            f"The dates in column {column!r}, such as {text!r}, can be read day-first or "
-            f"month-first. Say which: time_format='{DAY_FIRST}' or '{MONTH_FIRST}' (--time-format)."
+            f"The dates in column {column!r}, such as {texts[0]!r}, can be read "
+            f"{' or '.join([order, *rivals])}. Say which with time_format= (--time-format)."
         )
-    year_first = _calendar_days(days, "ymd")
-    if not np.isnat(year_first).any() and np.ptp(year_first) < np.ptp(read):
-        raise LinkcastError(
-            f"The dates in column {column!r}, such as {text!r}, may start with the year or end "
-            f"with it. Give a time_format (--time-format) such as '%y-%m-%d' or '{order}'."
-        )
-    return None if rivals else order
+    undecided = MONTH_FIRST in fitting and order == DAY_FIRST
+    return read[codes] + np.array(microseconds, "timedelta64[us]"), None if undecided else order
 
 
 def _split(text: str) -> tuple[str, int]:
     """The text without its time of day, and that time in microseconds from midnight UTC."""
-    text = text.lower()
-    if not (clock := _TIME_OF_DAY.search(text)):
+    if not (clock := _TIME_OF_DAY.search(text := text.lower())):
         return text, 0
-    hour, minute, second, zone_hour, zone_minute = (
-        int(clock[part] or 0) for part in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    if hour > (12 if clock["half"] else 24) or minute > 59 or second > 60:
+    hour, minute, second, half, zone, sign, zone_hour, zone_minute = clock.groups("0")
+    hours, seconds = int(hour), float(second.replace(",", "."))
+    if hours > (24 if half == "0" else 12) or int(minute) > 59 or seconds >= 61:
         return text, 0
-    if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"] == "p")
-    offset = (-1 if clock["sign"] == "-" else 1) * (60 * zone_hour + zone_minute)
-    minutes = 60 * (hour - ZONE_HOURS.get(clock["zone"], 0)) + minute - offset
-    fraction = round(float(f"0.{clock['fraction'] or 0}") * 10**6)
-    day = f"{text[: clock.start()]} {text[clock.end() :]}"
-    return day, (60 * minutes + second) * 10**6 + fraction
+    hours = (hours if half == "0" else hours % 12 + 12 * (half == "p")) - ZONE_HOURS.get(zone, 0)
+    minutes = 60 * hours + int(minute) - int(f"{sign}{60 * int(zone_hour) + int(zone_minute)}")
+    return f"{text[: clock.start()]} {text[clock.end() :]}", round((60 * minutes + seconds) * 10**6)
 
 
-def _calendar_days(texts: Sequence[str] | Texts, order: str) -> np.ndarray:
-    return np.array([_calendar_day(text, order) for text in texts], dtype="datetime64[D]")
-
-
-def _calendar_day(text: str, order: str) -> str | None:
-    """The day in ISO form. `order`, such as "dmy", places the fields where the text does not."""
-    fields = _FIELD.findall(_FILLER.sub(" ", text))
-    names = [field for field in fields if field in _MONTH_NUMBERS]
-    digits = [field for field in fields if field.isascii() and field.isdigit() and len(field) <= 4]
-    if names and [len(field) for field in digits] == [4] and len(fields) == 2:
-        fields, digits = [*fields, "1"], [*digits, "1"]  # "March 2024"
-    if len(fields) != 3 or len(names) > 1 or len(names) + len(digits) != 3:
+def _day(text: str, order: str) -> datetime | None:
+    fields = [_MONTH_NAMES.get(field, field) for field in _FIELD.findall(_FILLER.sub(" ", text))]
+    shape = "".join("b" if f.isalpha() else "Y" if len(f) == 4 and f < "3" else "n" for f in fields)
+    try:
+        return datetime.strptime(" ".join(fields), _FORMATS[shape][ORDERS.index(order)])
+    except (KeyError, ValueError):
         return None
-    order = "ymd" if len(digits[0]) == 4 else order
-    parts = dict(zip(order.replace("m", "") if names else order, digits, strict=True))
-    year, month = int(parts["y"]), _MONTH_NUMBERS[names[0]] if names else int(parts["m"])
-    if len(parts["y"]) == 2:
-        year += 2000 if year < 69 else 1900  # POSIX's rule.
-    if year < 1000 or not 1 <= month <= 12:
-        return None
-    day = int(parts["d"])
-    return (
-        f"{year}-{month:02}-{day:02}" if 1 <= day <= calendar.monthrange(year, month)[1] else None
-    )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,28 @@ Labels = NDArray[Any]
 
 Hashes = NDArray[np.uint64]
 
-_FLOATS = (float, np.floating)
 _SPREADSHEET_INTEGER = re.compile(r"(0|-?[1-9][0-9]*)\.0+")
 _HASH_KEYS = ("linkcast sources", "linkcast targets")  # By kind. Saved models rely on them.
 
 
 def canonical_text(label: object) -> str:
     """The text that all spellings of an id share: 17850, "17850" and "17850.0", but not "007"."""
-    if isinstance(label, _FLOATS) and float(label).is_integer():
-        return str(int(label))
+    if not isinstance(label, str | int):
+        label = _spelled(label)
     text = unicodedata.normalize("NFC", str(label).strip())  # An accent has two encodings.
     whole = "." in text and _SPREADSHEET_INTEGER.fullmatch(text)
     return whole[1] if whole else text
+
+
+def _spelled(label: object) -> object:
+    if isinstance(label, bytes):
+        text = label.decode(errors="replace")
+        return text if text.isprintable() and "\ufffd" not in text else label.hex()
+    if isinstance(label, tuple):
+        return tuple(part.item() if isinstance(part, np.generic) else part for part in label)
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return int(label)
+    return f"{label:f}" if isinstance(label, Decimal) else label
 
 
 def canonical_texts(labels: Labels) -> Labels:
@@ -60,20 +71,17 @@ class IdColumn:
     texts: Labels
 
     @classmethod
-    def of(cls, ids: Iterable[Any]) -> "IdColumn":
+    def of(cls, ids: Iterable[Any], spell: Callable[[Any], str] | None = None) -> "IdColumn":
+        """`spell` makes the label of each distinct value."""
         try:
             codes, distinct = pd.factorize(_as_column(ids))
             labels = np.asarray(distinct, dtype=object)
+            labels = np.array(list(map(spell, labels)), dtype=object) if spell else labels
             texts = canonical_texts(labels)
             "".join(texts).encode()  # Half a surrogate pair could be neither hashed nor saved.
         except (TypeError, NotImplementedError, UnicodeError) as error:
             raise LinkcastError(f"Ids must be valid text or numbers ({error}).") from error
         return cls(codes.astype(np.int32), labels, texts)._keeping(texts != "")
-
-    def respelled(self, spell: Callable[[Any], Any]) -> "IdColumn":
-        """The column with `spell` applied to each distinct label."""
-        labels = np.fromiter(map(spell, self.labels), dtype=object, count=len(self.labels))
-        return IdColumn(self.codes, labels, canonical_texts(labels))
 
     def __getitem__(self, rows: Any) -> "IdColumn":
         """These rows, without the spellings that only other rows use."""

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linkcast.data.columns import choose_ends, meaningful_columns
+from linkcast.data.columns import meaningful_columns
+from linkcast.data.ends import choose_ends
 from linkcast.data.ids import Labels
 from linkcast.data.schema import Schema
-from linkcast.data.tables import Table, open_table
+from linkcast.data.tables import Table, Wanted, open_table
 from linkcast.data.vocabulary import Role
 from linkcast.errors import LinkcastError
 
@@ -18,8 +19,12 @@ from linkcast.errors import LinkcastError
 def read_pairs(source: Any, schema: Schema) -> pd.DataFrame:
     """`src, dst` of a table or a list of pairs, with ids as given and rows in their order."""
     if isinstance(source, list | tuple | np.ndarray):
-        source = _as_frame(source)
-    table = open_table(source, 2, schema.columns)
+        if not all(
+            isinstance(pair, list | tuple | np.ndarray) and len(pair) == 2 for pair in source
+        ):
+            raise LinkcastError("Give pairs as a table of src and dst, or as a list of (src, dst).")
+        source = pd.DataFrame(list(source), columns=["src", "dst"])
+    table = open_table(source, Wanted(2, schema.columns, usual=schema.layout.for_others()))
     if table.head.empty:
         return pd.DataFrame({"src": [], "dst": []}, dtype=object)
     positions = _pair_columns(table, schema)
@@ -37,18 +42,12 @@ def read_ids(source: Any, schema: Schema | None = None, role: Role = "dst") -> L
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "columns"):
         return np.fromiter(source if isinstance(source, Iterable) else [source], dtype=object)
     names = schema.columns if schema else ()
-    table = open_table(source, 1, names)
+    table = open_table(source, Wanted(1, names, usual=(schema or Schema()).layout.for_others()))
     own = [name for name in (*names[role == "dst" :][:1], role) if not name.isdigit()]
     named = [position for position in map(table.find, own) if position is not None]
     if table.head.empty or not (found := named or meaningful_columns(table, fewest=1)):
         return np.zeros(0, dtype=object)
     return _ids(table, table.load(found[:1]), found[0]).dropna().to_numpy(dtype=object)
-
-
-def _as_frame(pairs: Any) -> pd.DataFrame:
-    if not all(isinstance(pair, list | tuple | np.ndarray) and len(pair) == 2 for pair in pairs):
-        raise LinkcastError("Give pairs as a table of src and dst, or as a list of (src, dst).")
-    return pd.DataFrame(list(pairs), columns=["src", "dst"])
 
 
 def _pair_columns(table: Table, schema: Schema) -> tuple[int, int]:

@@ -7,10 +7,10 @@ def _any_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SOURCE = _any_of("src source from sender origin u payer follower caller citing")
+SOURCE = _any_of("src source from sender origin u payer follower caller citing von") | {"orig h"}
 DESTINATION = _any_of(
-    "dst dest destination target tgt to receiver recipient v i payee followee callee cited"
-)
+    "dst dest destination target tgt to receiver recipient v i payee followee callee cited nach"
+) | {"resp h"}  # Zeek's names are id.orig_h and id.resp_h.
 ACTOR = _any_of(
     "user uid customer cust client buyer shopper member visitor student reader listener viewer "
     "author editor player patient donor kunde cliente"
@@ -20,7 +20,9 @@ ITEM = _any_of(
     "video page subreddit course venue merchant game paper tag drug artikel produkt produit "
     "producto"
 )
-RELATIVE = _any_of("next previous related similar parent child reference cites link")
+RELATIVE = _any_of("next previous related similar parent child reference cites link friend other")
+ENDS = SOURCE | DESTINATION | ACTOR | ITEM
+TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
 CALENDAR = _any_of("day week month year")
 TIME = CALENDAR | _any_of(
     "time timestamp ts t date datetime snapshot period step timestep epoch when at created since "
@@ -34,7 +36,7 @@ NODE = _any_of("id ids node nodes vertex name")
 
 _ID_WORDS = _any_of("id ids code no nr num number key name node")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_KNOWN = SOURCE | DESTINATION | ACTOR | ITEM | TIME | MEASURE | NODE
+_KNOWN = ENDS | TIME | MEASURE | NODE
 _ENDINGS = "|".join(sorted(_ID_WORDS | {"date", "time", "s"}))
 _RUN_TOGETHER = re.compile(rf"(\w{{2,}}?)({_ENDINGS})")
 

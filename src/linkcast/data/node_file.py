@@ -1,5 +1,6 @@
-"""Reading a table of nodes: an id, optionally the time from which the row holds, attributes."""
+"""Reading tables of nodes: an id, optionally the time from which the row holds, attributes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.data.columns import meaningful_columns
+from linkcast.data.columns import listed, meaningful_columns
 from linkcast.data.features import choose_encoding, encode
-from linkcast.data.ids import IdColumn
-from linkcast.data.names import ACTOR, CALENDAR, ITEM, NODE, TIME, folded, mentions, stem, words
+from linkcast.data.ids import IdColumn, Labels
+from linkcast.data.kinds import is_destination, named_kind
+from linkcast.data.names import CALENDAR, TIME, folded, stem
 from linkcast.data.nodes import NodeTable
 from linkcast.data.schema import Feature, Schema
-from linkcast.data.tables import Table, open_table
+from linkcast.data.tables import Table, Wanted, open_table
 from linkcast.data.times import read_times
 from linkcast.data.vocabulary import Role, Vocabulary
 from linkcast.errors import LinkcastError
+
+_SINCE = TIME - CALENDAR | {"from", "valid from", "as of", "created at"}  # But not a birth year.
+_KIND = ("kind", "type", "role", "side", "bipartite")
 
 
 @dataclass(frozen=True)
@@ -46,66 +51,58 @@ class ListedNodes:
         return table[np.delete(np.arange(len(table)), again)]
 
 
-def read_nodes(source: Any, schema: Schema, src: IdColumn, dst: IdColumn) -> ListedNodes:
-    """`src` and `dst` are the log's ids, which tell a bipartite log's two kinds apart."""
-    table = open_table(source, 1, schema.columns)
-    positions = meaningful_columns(table, fewest=1)
-    if not positions:
-        raise LinkcastError(f"The node table is empty: {table.origin} has no column of ids.")
-    key, rest = positions[0], list(range(positions[0] + 1, len(table.names)))
-    time = rest.pop(0) if rest and _names_time(table.names[rest[0]], schema) else None
-    frame = table.load({key} if time is None else {key, time})
-    ids = table.ids(frame, key)
-    frame, ids = frame[ids.codes >= 0], ids[ids.codes >= 0]
-    columns = [table.column(frame, position) for position in rest]
-    attributes = tuple(map(choose_encoding, columns))
-    dated = "" if time is None else f", each row from its {table.names[time]!r} on"
-    return ListedNodes(
-        ids,
-        _destinations(table.names[key], ids, schema, src, dst),
-        _since(table, frame, time, schema),
-        encode(attributes, columns, len(frame), table.decimal_comma),
-        attributes,
-        f"The node table lists {len(ids.labels):,} nodes with {len(rest):,} attribute(s){dated}.",
+def read_nodes(
+    sources: Any, schema: Schema, src: Labels, dst: Labels, fitted: bool = False
+) -> ListedNodes:
+    """`src` and `dst` are the log's ids as text. A `fitted` schema says what the attributes are."""
+    wanted = Wanted(1, schema.columns, usual=schema.layout.for_others())
+    tables = [open_table(source, wanted) for source in listed(sources) or [[]]]
+    labels, kinds, times, frames = zip(
+        *(p for t in tables for p in _parts(t, schema, src, dst)), strict=True
     )
+    frame, ids, since = (
+        pd.concat(frames),
+        IdColumn.of(np.concatenate(labels)),
+        np.concatenate(times),
+    )
+    attributes = (
+        schema.attributes if fitted else tuple(choose_encoding(c) for _, c in frame.items())
+    )
+    by_name = {folded(name): column for name, column in frame.items()}
+    columns = [by_name.get(folded(attribute.column)) for attribute in attributes]
+    values = encode(attributes, columns, len(frame), any(table.decimal_comma for table in tables))
+    dated = ", each row from its time on" if (since != NodeTable.ALWAYS).any() else ""
+    note = f"The node table has {len(frame):,} row(s) with {len(attributes):,} attribute(s){dated}."
+    return ListedNodes(ids, np.concatenate(kinds), since, values, attributes, note)
 
 
-def _names_time(name: str, schema: Schema) -> bool:
-    """A birth year or an active day count is an attribute, so the name must be plain."""
-    plain = stem(name) in TIME - CALENDAR or stem(name) == "from"
-    like_log = folded(name) == folded(schema.columns[2]) and not name.isdigit()
-    return plain or like_log or words(name) in (["valid", "from"], ["as", "of"], ["created", "at"])
-
-
-def _since(table: Table, frame: pd.DataFrame, position: int | None, schema: Schema) -> Ints:
-    since = np.full(len(frame), NodeTable.ALWAYS)
-    if position is not None:
-        column = table.column(frame, position)
-        times = read_times(column, schema.clock.format, decimal_comma=table.decimal_comma)
-        since[times.present] = schema.clock.ticks(times)
-    return since
-
-
-def _destinations(name: str, ids: IdColumn, schema: Schema, src: IdColumn, dst: IdColumn) -> Bools:
-    """`[rows]`: which rows describe the destination kind, by the id column's name or by the ids."""
-    if not schema.bipartite:
-        return np.zeros(len(ids.codes), dtype=bool)
-    sides = [_names_kind(name, column) for column in schema.columns[:2]]
-    if sides[0] != sides[1]:
-        return np.full(len(ids.codes), sides[1])
-    texts = pd.Index(ids.texts, dtype=object)
-    is_src, is_dst = texts.isin(src.texts), texts.isin(dst.texts)
-    if is_src.any() != is_dst.any():
-        return np.full(len(ids.codes), is_dst.any())
-    if (unclear := is_src == is_dst).any():
-        raise LinkcastError(
-            f"The log has two kinds of node, and the node table doesn't say which "
-            f"{ids.texts[unclear][0]!r} is. Name its id column {schema.columns[0]!r} or "
-            f"{schema.columns[1]!r}, or give bipartite=False if there is one kind."
+def _parts(table: Table, schema: Schema, src: Labels, dst: Labels) -> Iterator[tuple]:
+    """For each id column: its ids, which are destinations, their times and their attributes."""
+    if not (positions := meaningful_columns(table, fewest=1)):
+        raise LinkcastError(f"The node table is empty: {table.origin} has no column of ids.")
+    names, keys = table.names, positions[:1]
+    if {named_kind(name, schema) for name in names[keys[0] : keys[0] + 2]} == {False, True}:
+        keys.append(keys[0] + 1)  # A column for each kind: customer, product.
+    rest = list(range(keys[-1] + 1, len(names)))
+    like_log = rest and folded(names[rest[0]]) == folded(schema.columns[2]) and table.named
+    time = rest.pop(0) if like_log or (rest and stem(names[rest[0]]) in _SINCE) else None
+    kind = next((p for p in rest if stem(names[p]) in _KIND and len(table.sample(p)) <= 2), None)
+    whole = table.load({*keys, time, kind} - {None})  # type: ignore[arg-type]
+    for key in keys:
+        ids = table.ids(whole, key)
+        frame, ids = whole[ids.codes >= 0], ids[ids.codes >= 0]
+        since = np.full(len(frame), NodeTable.ALWAYS)
+        if time is not None:
+            column = table.column(frame, time)
+            times = read_times(column, schema.clock.format, decimal_comma=table.decimal_comma)
+            since[times.present] = schema.clock.ticks(times)
+        sides = is_destination(
+            ids, names[key], None if kind is None else frame[kind], schema, src, dst
         )
-    return is_dst[ids.codes]
-
-
-def _names_kind(name: str, column: str) -> bool:
-    alike = any(mentions(name, kind) and mentions(column, kind) for kind in (ACTOR, ITEM))
-    return not name.isdigit() and stem(name) not in NODE and (alike or stem(name) == stem(column))
+        attributes = frame[rest].set_axis([names[position] for position in rest], axis=1)
+        yield (
+            ids.labels[ids.codes],
+            sides,
+            since,
+            attributes.loc[:, ~attributes.columns.duplicated()],
+        )

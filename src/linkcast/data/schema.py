@@ -1,9 +1,12 @@
 """What reading a log decided. A model keeps it, and reads all later input the same way."""
 
-from dataclasses import asdict, dataclass, field
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from linkcast.arrays import State
 from linkcast.data.clock import Clock
+from linkcast.data.tables import Layout
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,17 @@ class Schema:
     columns: tuple[str, str, str] = ("src", "dst", "time")
     """The names of the source, destination and time columns; their positions if unnamed."""
 
-    time_of_day: str | None = None
-    """A second time column, where the first holds the date alone."""
+    more_columns: tuple[tuple[str, ...], ...] = ((), (), ())
+    """For each of the three, its further columns: `cc` after `to`, the hour after the date."""
 
     features: tuple[Feature, ...] = ()
     attributes: tuple[Feature, ...] = ()
     where: str | None = None
     header: tuple[str, ...] = ()
     """The names of all the log's columns, by which a later file without a header is read."""
+
+    layout: Layout = field(default_factory=Layout)
+    split: str | None = None
 
     @property
     def symmetric(self) -> bool:
@@ -50,39 +56,34 @@ class Schema:
     def attribute_names(self) -> tuple[str, ...]:
         return tuple(name for attribute in self.attributes for name in attribute.names)
 
+    @property
+    def column_groups(self) -> list[tuple[str, ...]]:
+        return [(name, *more) for name, more in zip(self.columns, self.more_columns, strict=True)]
+
+    def with_columns(self, groups: list[tuple[str, ...]]) -> "Schema":
+        src, dst, time = (group[0] for group in groups)
+        return replace(self, columns=(src, dst, time), more_columns=tuple(g[1:] for g in groups))
+
     def to_state(self) -> State:
-        return asdict(self) | {
-            "columns": list(self.columns),
-            "header": list(self.header),
-            "features": _saved(self.features),
-            "attributes": _saved(self.attributes),
-        }
+        return json.loads(json.dumps(asdict(self)))
 
     @classmethod
     def from_state(cls, state: State) -> "Schema":
-        typed: State = {
-            "clock": Clock(**state["clock"]),
-            "columns": tuple(state["columns"]),
-            "header": tuple(state["header"]),
-            "features": _restored(state["features"]),
-            "attributes": _restored(state["attributes"]),
-        }
-        return cls(**(state | typed))
+        parts = {name: _frozen(value) for name, value in state.items()}
+        for name in ("features", "attributes"):
+            parts[name] = tuple(Feature(f["column"], _frozen(f["categories"])) for f in state[name])
+        parts |= {"clock": Clock(**state["clock"]), "layout": Layout(**state["layout"])}
+        return cls(**parts)
 
 
 @dataclass(frozen=True)
 class Summary:
     """What was read, decided and skipped."""
 
-    read: tuple[str, ...] = ()
-    """Sentences on the log's content and on each decision."""
-
+    read: tuple[str, ...] = ()  # Sentences on the log's content and on each decision.
     warnings: tuple[str, ...] = ()
-    skipped: int = 0
-    """Rows without an id or a time."""
-
-    filtered: int = 0
-    """Rows that `where` kept out."""
+    skipped: int = 0  # Rows without an id or a time.
+    filtered: int = 0  # Rows that `where` kept out.
 
     def lines(self) -> list[str]:
         return [*self.read, *(f"Warning: {warning}" for warning in self.warnings)]
@@ -92,13 +93,8 @@ class Summary:
 
     @classmethod
     def from_state(cls, state: State) -> "Summary":
-        typed: State = {"read": tuple(state["read"]), "warnings": tuple(state["warnings"])}
-        return cls(**(state | typed))
+        return cls(**{name: _frozen(value) for name, value in state.items()})
 
 
-def _saved(features: tuple[Feature, ...]) -> list[list]:
-    return [[f.column, None if f.categories is None else list(f.categories)] for f in features]
-
-
-def _restored(saved: list[list]) -> tuple[Feature, ...]:
-    return tuple(Feature(name, None if kinds is None else tuple(kinds)) for name, kinds in saved)
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -7,6 +7,7 @@ import numpy as np
 
 from linkcast.data.events import Events
 from linkcast.data.ids import IdColumn
+from linkcast.data.names import mentions
 from linkcast.data.rows import Rows
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.tables import Table
@@ -14,6 +15,8 @@ from linkcast.data.tables import Table
 log = logging.getLogger(__name__)
 
 _ROUNDED_BY_SPREADSHEET = re.compile(r"^[0-9][.,][0-9]+E\+[0-9]{2}$", re.MULTILINE)
+_OUTCOME = frozenset(["label", "click", "clicked", "y", "target", "outcome", "positive", "bought"])
+_FLAGS = {"0": 0, "0.0": 0, "-1": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
 
 def summarise(
@@ -35,12 +38,13 @@ def summarise(
     return summary
 
 
-def decisions(events: Events, reason: str) -> list[str]:
+def decisions(events: Events, table: Table, reason: str) -> list[str]:
     """How the columns, the kinds of node and the time were taken. `reason` is for the kinds."""
     schema, kinds = events.schema, events.vocabulary.kinds
-    src, dst, time = (f"column {name}" if name.isdigit() else repr(name) for name in schema.columns)
-    if schema.time_of_day:
-        time += f" and {schema.time_of_day!r}"
+    src, dst, time = (
+        " and ".join(f"column {name}" if name.isdigit() else repr(name) for name in group)
+        for group in schema.column_groups
+    )
     link = f"from {src} to {dst}" if schema.directed else f"between {src} and {dst}, undirected"
     if schema.bipartite:
         nodes = f"Two kinds of node, {reason}: {(kinds == 0).sum():,} and {kinds.sum():,}."
@@ -55,6 +59,12 @@ def decisions(events: Events, reason: str) -> list[str]:
     if names := [feature.column for feature in schema.features]:
         shown = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
         lines.append(f"{len(schema.feature_names):,} edge feature(s), from {shown}.")
+    for position, name in enumerate(table.names[:50]):
+        flags = table.head.iloc[:1000, position] if mentions(name, _OUTCOME) else None
+        if flags is not None and name not in (schema.where or ""):
+            share = flags.astype(str).str.lower().map(_FLAGS).mean(skipna=False)
+            advice = f"Every row is a link, whatever its {name!r}. To keep those of 1, give where="
+            lines += [f'{advice}"`{name}` == 1" (--where).'] if 0 < share < 1 else []
     return lines
 
 

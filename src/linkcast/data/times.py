@@ -11,7 +11,7 @@ from linkcast.arrays import Bools
 from linkcast.data.dates import parse_dates
 from linkcast.data.ids import canonical_texts
 from linkcast.data.names import words
-from linkcast.data.numbers import Texts, distinct_texts, is_number, parse_numbers
+from linkcast.data.numbers import distinct_texts, is_number, parse_numbers
 from linkcast.data.quarters import quarters_as_dates
 from linkcast.data.zones import zone_of_stamps, zone_of_texts
 from linkcast.errors import LinkcastError
@@ -19,7 +19,7 @@ from linkcast.errors import LinkcastError
 _UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 _UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _SERIAL_DAYS, _SERIAL_EPOCH = (33_000, 55_000), 25_569  # 1990 to 2050, and 1970.
-_COMPACT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT_FORMAT = "%Y%m%d%H%M%S"
 
 
 @dataclass(frozen=True)
@@ -48,24 +48,23 @@ class Times:
         if self.unit or not len(self.values):
             return self
         low, high = self.values.min(), self.values.max()
+        for digits in (6, 8, 10, 12, 14):  # First, as 2024030410 is also a Unix time, in 2034.
+            if 1900 * 10 ** (digits - 4) <= low and high < 2200 * 10 ** (digits - 4):
+                codes, distinct = pd.factorize(self.values)
+                texts, pattern = (
+                    distinct.astype(np.int64).astype(str),
+                    _COMPACT_FORMAT[: digits - 2],
+                )
+                stamps = pd.to_datetime(texts, format=pattern, errors="coerce")
+                if not stamps.hasnans and not (distinct % 1).any():
+                    return _of_stamps(stamps[codes], self.present)
         for unit, factor in _UNIX_UNITS.items():
             if _UNIX_SECONDS[0] * factor <= low and high <= _UNIX_SECONDS[1] * factor:
                 return replace(self, unit=unit)
-        for digits, time_format in _COMPACT_FORMATS.items():
-            if 1900 * 10 ** (digits - 4) <= low and high < 2200 * 10 ** (digits - 4):
-                return self._compact_dates(time_format)
         if "date" in words(self.column) and _SERIAL_DAYS[0] <= low and high <= _SERIAL_DAYS[1]:
             seconds = np.rint((self.values - _SERIAL_EPOCH) * 86400).astype(np.int64)
             return Times(seconds, self.present, "s", numeric=False)
         return self
-
-    def _compact_dates(self, time_format: str) -> "Times":
-        codes, distinct = pd.factorize(self.values)
-        texts = distinct.astype(np.int64).astype(str)
-        stamps = pd.to_datetime(texts, format=time_format, errors="coerce")
-        if stamps.hasnans or (distinct % 1).any():
-            return self
-        return _of_stamps(stamps[codes], self.present)
 
 
 def read_times(
@@ -75,7 +74,7 @@ def read_times(
     insist: bool = False,
     decimal_comma: bool = False,
 ) -> Times:
-    """Datetimes, numbers, or text that spells either. Without `insist`, the format is a hint."""
+    """Datetimes, numbers, or text that spells either. `insist` is `parse_dates`'."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     patterned = "%" in (time_format or "")
@@ -87,7 +86,8 @@ def read_times(
     codes, name = codes[present], str(column.name)
     if not len(texts):
         return Times(np.zeros(0, dtype=np.int64), present)
-    if _holds_numbers(texts):
+    sample = texts[:: max(len(texts) // 50, 1)]
+    if 2 * sum(map(is_number, sample)) > len(sample):
         numbers = Times(parse_numbers(texts, name, decimal_comma)[codes], present, column=name)
         if not patterned or (not insist and numbers.recognised().unit):
             return numbers
@@ -96,11 +96,6 @@ def read_times(
     return replace(
         _of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps)
     )
-
-
-def _holds_numbers(texts: Texts) -> bool:
-    sample = texts[:: max(len(texts) // 50, 1)]
-    return 2 * sum(map(is_number, sample)) > len(sample)
 
 
 def _of_typed(column: pd.Series, present: Bools) -> Times:

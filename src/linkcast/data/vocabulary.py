@@ -25,6 +25,8 @@ _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "Timestamp": pd.Timestamp,
     "datetime": datetime.fromisoformat,
     "date": date.fromisoformat,
+    "Period": pd.Period,
+    "bytes": bytes.fromhex,
 }
 """The types of id that a database gives and JSON lacks. Any other is saved as its text."""
 
@@ -124,7 +126,8 @@ class Vocabulary:
     @classmethod
     def from_state(cls, state: State) -> "Vocabulary":
         saved, kinds = state["labels"], np.asarray(state["kinds"])
-        labels = np.array([*map(_from_json, saved)] if isinstance(saved, list) else saved, object)
+        listed = isinstance(saved, list)
+        labels = np.fromiter(map(_from_json, saved), object) if listed else np.array(saved, object)
         texts, hashes = canonical_texts(labels), np.zeros(len(labels), dtype=np.uint64)
         for kind in (0, 1):
             hashes[kinds == kind] = hash_texts(texts[kinds == kind], kind)
@@ -194,11 +197,15 @@ def _spelled_as(spelling: type, label: Any, text: str) -> Any:
 
 def _as_json(label: Any) -> Any:
     label = label.item() if isinstance(label, np.number | np.bool_) else label
-    if isinstance(label, str | int | float):
+    if isinstance(label, str | int | float | None):
         return label
-    kind = type(label).__name__
-    return [kind, str(label)] if kind in _FROM_TEXT else str(label)
+    if isinstance(label, tuple):
+        return ["tuple", list(map(_as_json, label))]
+    kind, text = type(label).__name__, label.hex() if isinstance(label, bytes) else str(label)
+    return [kind, text] if kind in _FROM_TEXT else text
 
 
 def _from_json(saved: Any) -> Any:
+    if isinstance(saved, list) and saved[0] == "tuple":
+        return tuple(map(_from_json, saved[1]))
     return _FROM_TEXT[saved[0]](saved[1]) if isinstance(saved, list) else saved

@@ -35,9 +35,9 @@ def recall_at_k(hits: Ints, true_links: Ints, k: int) -> float:
 
 def average_precision(positives: Floats, negatives: Floats) -> float:
     """The mean, over the positives, of the precision among all that score at least as high."""
-    positives = np.sort(positives, axis=None)
+    positives, negatives = _sorted_scores(positives, negatives)
     true = len(positives) - np.searchsorted(positives, positives)
-    false = negatives.size - np.searchsorted(np.sort(negatives, axis=None), positives)
+    false = negatives.size - np.searchsorted(negatives, positives)
     return mean(true / (true + false))
 
 
@@ -45,10 +45,19 @@ def roc_auc(positives: Floats, negatives: Floats) -> float:
     """The chance that a positive outscores a negative, a tie counting as half."""
     if not negatives.size:
         return math.nan
-    negatives = np.sort(negatives, axis=None)
+    positives, negatives = _sorted_scores(positives, negatives)
     below = np.searchsorted(negatives, positives, "left")
     not_above = np.searchsorted(negatives, positives, "right")
     return mean(below + not_above) / (2 * len(negatives))
+
+
+def _sorted_scores(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
+    """As in `middle_ranks`, a NaN on either side counts against the positive."""
+    largest = np.finfo(np.float64).max
+    sides = ((positives, -np.inf), (negatives, np.inf))
+    scores = (np.where(np.isnan(x), nan, np.float64(x).clip(-largest, largest)) for x, nan in sides)
+    first, second = (np.sort(side, axis=None) for side in scores)
+    return first, second
 
 
 def mean(values: Floats | Ints | Bools) -> float:

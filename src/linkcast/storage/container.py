@@ -18,8 +18,9 @@ from safetensors.numpy import save
 from linkcast.arrays import State
 from linkcast.errors import LinkcastError
 from linkcast.files import MODEL_FORMAT, atomic_write, is_model_file, resolved
+from linkcast.storage.migrations import migrated
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TREE = "state.json"
 _REFERENCE = "$array"
 
@@ -42,11 +43,19 @@ def read_state(path: str | PathLike[str]) -> State:
     path = Path(path).expanduser()
     modified = path.stat().st_mtime_ns
     try:
-        return _unflatten(_read_tensors(path))
+        version, tensors = _read_tensors(path)
+        return migrated(_unflatten(tensors), version)
     except OSError as error:
         raise LinkcastError(f"Can't read the model file {path}: {error}.") from error
     # NumPy answers an element type that it lacks, such as float8, with the last two.
-    except (SafetensorError, ValueError, KeyError, RecursionError, TypeError, AttributeError) as e:
+    except (
+        SafetensorError,
+        ValueError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        AttributeError,
+    ) as e:
         if path.stat().st_mtime_ns != modified:  # Another user's save refills the file in place.
             return read_state(path)
         raise _damaged(path, e) if is_model_file(path) else _foreign(path) from e
@@ -61,7 +70,7 @@ def saved_checksum(path: str | PathLike[str]) -> str | None:
     return None
 
 
-def _read_tensors(path: Path) -> Tensors:
+def _read_tensors(path: Path) -> tuple[int, Tensors]:
     with safe_open(path, framework="numpy") as file:
         header = file.metadata() or {}
         if header.get("format") != MODEL_FORMAT:
@@ -74,7 +83,7 @@ def _read_tensors(path: Path) -> Tensors:
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if _checksum(version, tensors) != header["sha256"]:
         raise ValueError("its checksum doesn't match")
-    return tensors
+    return version, tensors
 
 
 def _flatten(state: State) -> Tensors:

@@ -1,7 +1,6 @@
 """Finding where a table starts among a file's first rows, and what its columns are called."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
 from linkcast.data.dates import is_date, is_time_of_day
@@ -16,140 +15,91 @@ _TITLE_ROWS = 40
 Row = list[str]
 
 
-@dataclass(frozen=True)
-class Header:
-    names: tuple[str, ...]
-    start: int
-    """The index of the first row below the header and any titles."""
-
-    titles: int = 0
-    declared: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return (f"Passed over {self.titles} title line(s) above the table.",) if self.titles else ()
-
-
-def find_header(rows: list[Row], wanted: Wanted, origin: str, comment: Row | None = None) -> Header:
-    """`rows` hold stripped cells. `comment` is the comment line just above, which may name them."""
-    filled = {index: row for index, row in enumerate(rows) if any(row)}
-    if not filled:
-        return Header((), len(rows))
+def find_header(
+    by_lines: dict[range, Row], comments: list[Row], wanted: Wanted, origin: str
+) -> tuple[tuple[str, ...], int, int, dict[str, Any]]:
+    """The names, the line at which data starts, the number of titles, and `Table.declared`."""
+    spans, rows = list(by_lines), list(by_lines.values())
+    if not rows:
+        return (), 0, 0, {}
     if max(map(len, rows)) > MAX_COLUMNS:
         raise LinkcastError(f"{origin} has over {MAX_COLUMNS:,} columns. Keep those you need.")
-    indices, top = list(filled), list(filled.values())[:_TITLE_ROWS]
-    body = _Body.of(list(filled.values()), wanted)
-    first = next((n for n, row in enumerate(top) if body.resembles(row)), 0)
-    named = [n for n, row in enumerate(top[: first + body.lookahead]) if body.is_named_by(row)]
-    above = [n for n, row in enumerate(top[:first]) if body.could_be_named_by(row)]
-    if candidates := named or above:
-        header = max(candidates, key=lambda n: body.fitness_as_header(top[n]))
-        names, declared = _every_name(top[header], list(filled.values())[header + 1 :])
-        return Header(names, indices[header] + 1, header, declared)
-    if comment and len(comment) == body.width and any(mentions(name, TIME) for name in comment):
-        return Header(tuple(comment), indices[first], first)
-    return Header(tuple(map(str, range(body.width))), indices[first], first)
+    first, header, sure = _guess(rows, wanted)
+    told = wanted.usual.header if wanted.given.header is None and not sure else wanted.given.header
+    if isinstance(told, bool):
+        first, header = (first, first if header is None else header) if told else (0, None)
+    elif told is not None:
+        header = next((n for n, span in enumerate(spans) if span.start >= told), len(rows) - 1)
+    if header is not None:
+        names, declared = _every_name(rows[header], rows[header + 1 :])
+        return names, spans[header].stop, header, declared
+    width = usual_width(rows[len(rows) // 2 :])
+    naming = (c for c in comments if len(c) == width and any(mentions(name, TIME) for name in c))
+    return tuple(next(naming, map(str, range(width)))), spans[first].start, first, {}
 
 
-@dataclass(frozen=True)
-class _Body:
-    """What rows look like further down, where there are surely no titles."""
+def is_value(cell: str) -> bool:
+    return len(cell) < 80 and (is_number(cell) or is_date(cell) or is_time_of_day(cell))
 
-    wanted: Wanted
-    width: int
-    filled: int
-    """How many cells a row usually fills."""
 
-    valued: list[int]
-    """The columns that mostly hold numbers or times."""
+def usual_width(rows: list[Row]) -> int:
+    """The widest that a fair share of the rows are: some exports leave off empty last cells."""
+    counts = Counter(map(len, rows))
+    return max((w for w, count in counts.items() if 3 * count >= max(counts.values())), default=0)
 
-    small_integers: bool
 
-    @classmethod
-    def of(cls, rows: list[Row], wanted: Wanted) -> "_Body":
-        rows = rows[len(rows) // 2 :]
-        sample = [row[:LEADING_COLUMNS] for row in rows[:: max(len(rows) // 15, 1)]]
-        votes: Counter[int] = Counter()
-        for row in sample:
-            for column, cell in enumerate(row):
-                if cell.lower() not in GAPS:
-                    votes[column] += 1 if _is_value(cell) else -1
-        valued = [column for column, vote in votes.items() if vote > 0]
-        filled = sorted(map(_filled, sample))[len(sample) // 2]
-        small = all(cell.isdigit() and len(cell) <= 8 for row in sample for cell in row)
-        return cls(wanted, _usual_width(rows), filled, valued, small)
+def _guess(rows: list[Row], wanted: Wanted) -> tuple[int, int | None, bool]:
+    """The first row like those further down, the header, and whether its names prove it one."""
+    body, top, least = rows[len(rows) // 2 :], rows[:_TITLE_ROWS], wanted.columns
+    sample = [row[:LEADING_COLUMNS] for row in body[:: max(len(body) // 15, 1)]]
+    cells = [(n, cell) for row in sample for n, cell in enumerate(row) if cell.lower() not in GAPS]
+    valued = Counter(n for n, cell in cells if is_value(cell))
+    valued -= Counter(n for n, cell in cells if not is_value(cell))
+    width, filled = usual_width(body), sorted(map(_filled, sample))[len(sample) // 2]
+    small = all(cell.isdigit() and len(cell) <= 8 for row in sample for cell in row)
+    expected = {folded(name) for name in wanted.names if not name.isdigit()}
 
-    @property
-    def lookahead(self) -> int:
-        """How far a header is sought from the first row that resembles data, which may be a title.
+    def is_data(row: Row) -> bool:
+        cells = [row[n] for n in valued if n < len(row) and row[n]]
+        values = sum(is_value(cell) or cell.lower() in GAPS for cell in cells)
+        alike = 2 * values > len(valued) or not valued
+        if least == 2 or width == 1:  # Ids such as 85123A among numbers.
+            alike |= width == 1 or any(map(str.isdigit, "".join(cells)))
+        elif values and len(row) == width and is_value(row[-1]):  # Words among numeric ids.
+            alike |= len(row[-1]) > 4 or small  # But not the year that ends a title.
+        counts = list(filter(None, row)) == list(map(str, range(max(_filled(row), 3))))
+        pandas_header = counts and not (row[0] and small)
+        return alike and _filled(row) >= min(least, filled) and not pandas_header
 
-        A list has no times to tell data by, and lower down an id such as "book" is just an id.
-        """
-        return 4 if self.wanted.columns >= 3 else 1
-
-    def resembles(self, row: Row) -> bool:
-        """Whether the row has values where the body has them."""
-        cells = [row[column] for column in self.valued if column < len(row) and row[column]]
-        values = sum(_is_value(cell) or cell.lower() in GAPS for cell in cells)
-        alike = 2 * values > len(self.valued) or not self.valued
-        if self.wanted.columns == 2 or self.width == 1:  # Ids such as 85123A among numbers.
-            alike |= self.width == 1 or any(map(str.isdigit, "".join(cells)))
-        elif values and len(row) == self.width and _is_value(row[-1]):  # Words among numeric ids.
-            alike |= len(row[-1]) > 4 or self.small_integers  # But not the year ending a title.
-        wide = _filled(row) >= min(self.wanted.columns, self.filled)
-        return wide and alike and not self._counts_columns(row)
-
-    def familiarity(self, row: Row) -> int:
-        expected = {folded(name) for name in self.wanted.names if not name.isdigit()}
+    def familiar(row: Row) -> int:
         return sum(folded(cell) in expected or is_familiar(cell) for cell in row[:LEADING_COLUMNS])
 
-    def fitness_as_header(self, row: Row) -> tuple[int, int, int]:
-        """Familiar names count most, then a name over every column, then few words."""
-        return self.familiarity(row), _filled(row), -" ".join(row).count(" ")
+    def is_header(row: Row) -> bool:
+        known = _filled(row) >= least and familiar(row) >= min(least, 2)
+        return known and not any(map(is_value, row[:least])) and not any(map(is_date, row))
 
-    def is_named_by(self, row: Row) -> bool:
-        """Whether the row is surely the header. A wide one may go on with 0, 1, 2..."""
-        least = self.wanted.columns
-        if _filled(row) < least or self.familiarity(row) < min(least, 2):
-            return False
-        return not any(map(_is_value, row[:least])) and not any(map(is_date, row[:LEADING_COLUMNS]))
-
-    def could_be_named_by(self, row: Row) -> bool:
-        wide = _filled(row) >= max(min(self.filled - 1, 4), self.wanted.columns)
-        return wide and not any(row[self.width :])
-
-    def _counts_columns(self, row: Row) -> bool:
-        """Whether the row is the header 0, 1, 2 that pandas writes, and cannot be an event."""
-        cells = [cell for cell in row if cell]
-        counts = len(cells) >= 3 and cells == list(map(str, range(len(cells))))
-        return counts and (not row[0] or not self.small_integers)
-
-
-def _is_value(cell: str) -> bool:
-    return len(cell) < 80 and (is_number(cell) or is_date(cell) or is_time_of_day(cell))
+    first = next((n for n, row in enumerate(top) if is_data(row)), 0)
+    # A title can look like data. A list has no times, and lower down "book" is just an id.
+    sure = [n for n, row in enumerate(top[: first + (4 if least >= 3 else 1)]) if is_header(row)]
+    wide = max(min(filled - 1, 4), least)
+    above = [n for n in range(first) if _filled(top[n]) >= wide and not any(top[n][width:])]
+    merit = {
+        n: (familiar(top[n]), _filled(top[n]), -" ".join(top[n]).count(" ")) for n in sure or above
+    }
+    return first, max(merit, key=merit.__getitem__, default=None), bool(sure)
 
 
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def _usual_width(rows: list[Row]) -> int:
-    """The widest that a fair share of the rows are: some exports leave off empty last cells."""
-    counts = Counter(map(len, rows))
-    fair = (width for width, count in counts.items() if 3 * count >= max(counts.values()))
-    return max(fair, default=0)
-
-
 def _every_name(header: Row, data: list[Row]) -> tuple[tuple[str, ...], dict[str, Any]]:
     """A name for every column, also where the header is shorter than the rows."""
-    width = _usual_width(data)
+    width = usual_width(data)
     if folded(header[-1]).endswith("listoffeatures") and width >= len(header):
-        first = len(header) - 1  # JODIE: the last name stands for all remaining columns.
-        features = [f"feature_{n}" for n in range(width - first)]
-        return (*header[:first], *features), {"features": features}
+        features = [f"feature_{n}" for n in range(width - len(header) + 1)]
+        return (*header[:-1], *features), {"features": features}  # JODIE's last name is for all.
     if not any(any(row[len(header) :]) for row in data):
         return (*header, *[""] * (width - len(header))), {}
     row_numbers = {row[0] for row in data if len(row) == len(header) + 1 and row[0].isdigit()}
-    if len(row_numbers) == len(data):  # R writes these with no place in the header.
-        return ("", *header), {}
-    return tuple(header), {}
+    return ("", *header) if len(row_numbers) == len(data) else tuple(header), {}  # As R writes.

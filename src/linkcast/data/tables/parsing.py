@@ -10,52 +10,48 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from linkcast.data.tables.header import is_value
 from linkcast.data.tables.table import HEAD_ROWS
 from linkcast.errors import LinkcastError
 
-BLANKS = " "
-"""The separator that stands for any run of blanks and tabs."""
-
+BLANKS = " "  # The separator that stands for any run of blanks and tabs.
 _BLOCK = 2**18
 
 
 @dataclass(frozen=True)
 class Text:
-    """UTF-8 text that holds a table of known shape from a known line on."""
+    """UTF-8 text that holds a table of known shape from the byte `start` on."""
 
     data: bytes
     origin: str
-    separator: str
+    sep: str
     width: int
-    skipped_lines: int
+    start: int
 
     @cached_property
     def head(self) -> pd.DataFrame:
-        return self._parse(range(self.width), HEAD_ROWS)
+        return self._parse(range(self.width), HEAD_ROWS) if self.width else pd.DataFrame()
 
     def load(self, exact: Collection[int]) -> pd.DataFrame:
         """All rows. An `exact` column is text, or integers that are written just as they print."""
+        frame = self.head if len(self.head) < HEAD_ROWS and len(exact) == self.width else None
         whole = {p for p in exact if self.head[p].str.fullmatch("[0-9]{1,18}").all()}
-        if whole and not _has_padded_number(self.data):  # Integers parse several times faster.
-            frame = self._parse(set(exact) - whole)
-            if all(frame[position].dtype == np.int64 for position in whole):
-                return frame
-        return self._parse(exact)
+        if frame is None and whole and not _has_padded_number(self.data):
+            frame = self._parse(set(exact) - whole)  # Integers parse several times faster.
+            frame = frame if all(frame[p].dtype == np.int64 for p in whole) else None
+        frame = self._parse(exact) if frame is None else frame
+        if b'"' in self.data and self.data.count(b"\n", self.start) >= len(frame):
+            self._check_quotes(frame)
+        return frame
 
     def _parse(self, as_text: Collection[int], rows: int | None = None) -> pd.DataFrame:
-        if not self.width:
-            return pd.DataFrame()
-        stream = io.BytesIO(self.data)
-        for _ in range(self.skipped_lines):
-            stream.readline()
+        (stream := io.BytesIO(self.data)).seek(self.start)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 warnings.simplefilter("error", pd.errors.ParserWarning)
                 return pd.read_csv(
                     stream,
-                    sep=r"\s+" if self.separator == BLANKS else self.separator,
-                    header=None,
+                    sep=r"\s+" if self.sep == BLANKS else self.sep,
                     names=range(self.width),
                     index_col=False,
                     dtype=dict.fromkeys(as_text, str),
@@ -65,29 +61,38 @@ class Text:
                     nrows=rows,
                 )
         except (ValueError, OverflowError, pd.errors.ParserWarning) as error:
-            raise LinkcastError(self._explained(error)) from error
+            found = re.search(r"in line (\d+)|at row (\d+)", str(error)) or [0, None, None]
+            line = self.data.count(b"\n", 0, self.start) + int(found[1] or int(found[2] or 0) + 1)
+            cause = (
+                'a quote (") that is never closed. Close or remove it'
+                if found[2]
+                else f"more than the table's {self.width} fields. Name every column in the header, "
+                "put quotes around values with a separator, or give sep= (--sep)"
+            )
+            raise LinkcastError(f"Line {line} of {self.origin} has {cause}.") from error
 
-    def _explained(self, error: Exception) -> str:
-        if "EOF inside string" in str(error):
-            return f'{self.origin} has a quote (") that is never closed. Close or remove it.'
-        found = re.search(r"in line (\d+)", str(error))
-        if not found and not isinstance(error, pd.errors.ParserWarning):
-            return f"Cannot parse {self.origin} ({str(error).strip()}). Export it again as CSV."
-        line = self.skipped_lines + (int(found[1]) if found else 1)
-        return (
-            f"Line {line} of {self.origin} has more than the table's {self.width} fields. "
-            "Name every column in the header, and put quotes around values with a separator."
-        )
+    def _check_quotes(self, frame: pd.DataFrame) -> None:
+        """Refuse a quoted cell whose lines are rows: they have the separators, and the times."""
+        for _, column in frame.select_dtypes(exclude=["number", "bool"]).items():
+            for cell in column[column.astype(str).str.contains("\n", regex=False)]:
+                lines = [line.split(self.sep) for line in cell.splitlines() if line.strip()]
+                values = (is_value(field.strip()) for line in lines for field in line)
+                breaks, seps = len(lines) - 1, cell.count(self.sep)
+                if seps >= 0.9 * breaks * (self.width - 1) > 0 and sum(values) >= breaks:
+                    opening = self.data.find(b'"' + cell.partition('"')[0].encode())
+                    line = self.data.count(b"\n", 0, opening) + 1
+                    raise LinkcastError(
+                        f'Line {line} of {self.origin} has a stray quote ("), which swallows the '
+                        f'next {breaks:,} row(s). Remove it, or quote that cell and write it as "".'
+                    )
 
 
 def _has_padded_number(data: bytes) -> bool:
     """Whether anything in the text could be an integer that prints otherwise: 007, +7 or -0."""
-    if b"+" in data or (data.startswith(b"0") and data[1:2].isdigit()):
-        return True
     for start in range(0, len(data), _BLOCK):
         block = np.frombuffer(data[start : start + _BLOCK + 2], dtype=np.uint8)
         digit = block - ord("0") < 10
         leading_zero = (block[1:-1] == ord("0")) & ~digit[:-2] & (block[:-2] != ord("."))
         if (leading_zero & (digit[2:] | (block[:-2] == ord("-")))).any():
             return True
-    return data.endswith(b"-0")
+    return b"+" in data or data.endswith(b"-0") or bool(re.match(rb"0\d", data))

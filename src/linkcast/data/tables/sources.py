@@ -1,125 +1,120 @@
-"""Anything that holds a table, told apart by its content and never by its file name."""
+"""Anything that holds a table: files, folders, patterns, databases, objects, and lists of them."""
 
-import io
-import json
+# pathlib's tests raise on a name that is too long, and its glob takes no absolute pattern.
+# ruff: noqa: PTH100, PTH111, PTH112, PTH118, PTH207
+import glob
 import os
-import warnings
-from collections.abc import Callable
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-import numpy as np
 import pandas as pd
 
-from linkcast.data.tables.delimited import read_delimited
-from linkcast.data.tables.header import find_header
-from linkcast.data.tables.table import Table, Wanted
-from linkcast.data.tables.unpacking import ZIP, check_expansion, read_bytes
+from linkcast.data.names import folded
+from linkcast.data.tables.database import is_sqlite, is_url, read_query
+from linkcast.data.tables.formats import read_file
+from linkcast.data.tables.frames import from_object
+from linkcast.data.tables.table import HEAD_ROWS, Table, Wanted
 from linkcast.errors import LinkcastError
 
-
-def open_table(source: Any, columns: int = 3, names: tuple[str, ...] = ()) -> Table:
-    """A path, or a table or graph of another library. `columns` and `names` are `Wanted`'s."""
-    if isinstance(source, pd.DataFrame):
-        return Table.of_frame(source, "The DataFrame")
-    if isinstance(source, str | os.PathLike):
-        return _from_file(os.fspath(source), Wanted(columns, names))
-    for kind in type(source).__mro__:
-        # By name, so that none of these libraries is imported to find out that it isn't in use.
-        if convert := _CONVERTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
-            return convert(source)
-    raise LinkcastError(
-        f"Cannot read a table from a {type(source).__name__}. Give a path, a pandas or Polars "
-        "DataFrame, an Arrow table, a NetworkX graph or PyG's TemporalData."
-    )
+_NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-def _from_file(path: str, wanted: Wanted) -> Table:
-    data = read_bytes(path)
-    origin = "Standard input" if path == "-" else Path(path).name
-    for magic, (kind, read) in _FORMATS.items():
-        if data.startswith(magic):
-            try:
-                return read(data, origin, wanted)
-            except (LinkcastError, ImportError, MemoryError):
-                raise
-            except Exception as error:  # These libraries raise all sorts on a damaged file.
+def open_table(source: Any, wanted: Wanted) -> Table:
+    """One table of all the source's parts, whose columns are matched by name."""
+    parts: dict[object, tuple[Any, str]] = {}
+    for item in source if isinstance(source, list | tuple) else [source]:
+        if not isinstance(item, str | os.PathLike) or is_url(item):
+            parts[id(item)] = item, ""
+            continue
+        for file in files_of(path := Path(os.path.expanduser(item))):
+            parts[os.path.abspath(file)] = file, "" if file == path else file.parent.as_posix()
+    tables: list[Table] = []
+    for part, folder in parts.values():
+        table = _open_one(part, wanted)
+        if tables and not table.named and len(table.names) == len(tables[0].names):
+            table = replace(table, names=tables[0].names)  # Only the first part has the header.
+        wanted = replace(wanted, usual=table.layout.for_others() | wanted.usual)
+        tables += [] if table.head.empty else [_with_partition_keys(table, folder)]
+    if not parts:
+        raise LinkcastError("That folder, pattern or list has no file. Check the path.")
+    return _stacked(tables) if len(tables) > 1 else tables[0] if tables else table
+
+
+def files_of(path: Path) -> list[Path]:
+    """The files of a folder or a glob, without markers such as _SUCCESS and hidden files."""
+    if os.path.isdir(path / "_delta_log"):
+        raise LinkcastError(f"{path} is a Delta table, which keeps deleted rows. Export it first.")
+    if os.path.isdir(path):
+        found = glob.glob(os.path.join(glob.escape(str(path)), "*"))
+    elif os.path.lexists(path) or not glob.has_magic(str(path)):
+        return [path]
+    else:
+        found = glob.glob(str(path), recursive=True)
+    entries = (entry for entry in map(Path, sorted(found)) if not entry.name.startswith(("_", "~")))
+    return list(dict.fromkeys(file for entry in entries for file in files_of(entry)))
+
+
+def _open_one(source: Any, wanted: Wanted) -> Table:
+    if not isinstance(source, str | os.PathLike):
+        return from_object(source)
+    if is_url(source) or is_sqlite(Path(source)):
+        return read_query(str(source), (wanted.usual | wanted.given).query)
+    if wanted.given.query:
+        raise LinkcastError("A query needs a database: give its URL, or an SQLite file.")
+    return read_file(Path(source), wanted)
+
+
+def _with_partition_keys(table: Table, folder: str) -> Table:
+    """Spark and Hive keep a column in the folders' names: day=2024-03-04/part-0.parquet."""
+    for name, value in re.findall("([^/=]+)=([^/]*)", folder):
+        if table.find(name) is None:
+            table = _with_column(table, name, unquote(value).replace(_NULL_KEY, ""))
+    return table
+
+
+def _with_column(table: Table, name: str, value: str) -> Table:
+    def added(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.join(pd.Series(value, frame.index, name=len(table.names)))
+
+    load = lambda exact: added(table.load(set(exact) - {len(table.names)}))  # noqa: E731
+    return replace(table, names=(*table.names, name), head=added(table.head), load=load)
+
+
+def _stacked(tables: list[Table]) -> Table:
+    keys = [
+        [(folded(name), t.names[:n].count(name)) for n, name in enumerate(t.names)] for t in tables
+    ]
+    union: dict[tuple[str, int], tuple[int, str]] = {}
+    places = [
+        [union.setdefault(k, (len(union), name))[0] for k, name in zip(own, t.names, strict=True)]
+        for own, t in zip(keys, tables, strict=True)
+    ]
+    names = tuple(name for _, name in union.values())
+
+    def stack(exact: Collection[int] = ()) -> pd.DataFrame:
+        frames = []
+        for table, own in zip(tables, places, strict=True):
+            if lacking := set(exact) - set(own):
                 raise LinkcastError(
-                    f"Cannot read {origin} as {kind} ({error}). Export it again, or as CSV."
-                ) from error
-    return read_delimited(data, origin, wanted)
-
-
-def _from_parquet(data: bytes, origin: str, wanted: Wanted) -> Table:
-    from pyarrow import BufferReader, parquet
-
-    file = parquet.ParquetFile(BufferReader(data))
-    groups = (file.metadata.row_group(n) for n in range(file.metadata.num_row_groups))
-    cells = file.metadata.num_rows * file.metadata.num_columns
-    check_expansion(max(cells, sum(group.total_byte_size for group in groups)), len(data), origin)
-    return _from_arrow(file.read(), origin)
-
-
-def _from_json_lines(data: bytes, origin: str, wanted: Wanted) -> Table:
-    records = [json.loads(line) for line in data.splitlines() if line.strip()]
-    return Table.of_frame(pd.DataFrame(records, dtype=object), origin)
-
-
-def _from_workbook(data: bytes, origin: str, wanted: Wanted) -> Table:
-    with warnings.catch_warnings(action="ignore"):  # They concern styles, not cells.
-        sheets = pd.read_excel(
-            io.BytesIO(data), None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+                    f"{table.origin} has no column {names[min(lacking)]!r}, as other parts have. "
+                    f"{table.listing()} Rename one, or leave it out with a pattern such as *.csv."
+                )
+            frame = table.load([*map(own.index, exact)]) if exact else table.head[:HEAD_ROWS]
+            frames.append(frame.set_axis(own, axis=1))
+        # Integers beside floats would turn to floats, and large ids lose digits.
+        mixed = {p: object for p in exact if len({frame[p].dtype for frame in frames}) > 1}
+        return pd.concat([frame.astype(mixed) for frame in frames], ignore_index=True).sort_index(
+            axis=1
         )
-    name, cells = max(sheets.items(), key=lambda sheet: sheet[1].size)
-    header = find_header(cells.head(200).map(str.strip).to_numpy().tolist(), wanted, origin)
-    body = cells.iloc[header.start :]
-    body = body[(body != "").any(axis=1)]
-    several = sum(not sheet.empty for sheet in sheets.values()) > 1
-    partial = (f"{origin} has several sheets. Only the largest, {name!r}, was read.",)
-    return Table(
-        origin,
-        header.names,
-        body,
-        lambda _: body,
-        text=True,
-        notes=header.notes,
-        warnings=partial if several else (),
-        declared=header.declared,
-    )
 
-
-def _from_arrow(table: Any, origin: str = "The table") -> Table:
-    # As floats, a column of large integers with a gap would lose digits.
-    return Table.of_frame(table.to_pandas(integer_object_nulls=True), origin)
-
-
-def _from_networkx(graph: Any) -> Table:
-    edges = [{**data, "src": u, "dst": v} for u, v, data in graph.edges(data=True)]
-    frame = pd.DataFrame(edges) if edges else pd.DataFrame(columns=["src", "dst", "time"])
-    frame = frame[["src", "dst", *frame.columns.drop(["src", "dst"])]]
-    return Table.of_frame(frame, "The graph", declared={"directed": graph.is_directed()})
-
-
-def _from_temporal_data(data: Any) -> Table:
-    tensors = {key: value.detach().cpu().numpy() for key, value in data.to_dict().items()}
-    if not {"src", "dst", "t"} <= set(tensors):
-        raise LinkcastError("The TemporalData needs all of src, dst and t.")
-    frame = pd.DataFrame({"src": tensors["src"], "dst": tensors["dst"], "time": tensors["t"]})
-    messages = pd.DataFrame(tensors.get("msg", np.zeros((len(frame), 0)))).add_prefix("feature_")
-    frame = pd.concat([frame, messages], axis=1)
-    return Table.of_frame(frame, "The TemporalData", declared={"features": list(messages)})
-
-
-_FORMATS: dict[bytes, tuple[str, Callable[[bytes, str, Wanted], Table]]] = {
-    b"PAR1\x15": ("Parquet", _from_parquet),
-    ZIP: ("a workbook", _from_workbook),
-    b'{"': ("JSON Lines", _from_json_lines),
-}
-_CONVERTERS: dict[tuple[str, str], Callable[[Any], Table]] = {
-    ("pyarrow", "Table"): _from_arrow,
-    ("pyarrow", "RecordBatch"): _from_arrow,
-    ("polars", "DataFrame"): lambda frame: _from_arrow(frame.to_arrow()),
-    ("polars", "LazyFrame"): lambda frame: _from_arrow(frame.collect().to_arrow()),
-    ("networkx", "Graph"): _from_networkx,
-    ("torch_geometric", "TemporalData"): _from_temporal_data,
-}
+    notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))[:5]
+    warnings = tuple(warning for table in tables for warning in table.warnings)[:5]
+    layout = reduce(or_, [table.layout for table in reversed(tables)])
+    origin, text = f"{tables[0].origin} with {len(tables) - 1:,} more", any(t.text for t in tables)
+    return Table(origin, names, stack(), stack, text, layout, notes, warnings, tables[0].declared)

@@ -13,6 +13,8 @@ def guarded(text: str) -> str:
     return "'" + text.lstrip() if risky else text
 
 
-def unguarded(text: str) -> str:
-    text = text.strip()
+def unguarded(cell: object) -> str:
+    text = str(cell).strip()
+    if text.startswith('="') and text.endswith('"'):  # How exports keep the zeros of 007.
+        return text[2:-1]
     return text[1:] if text.startswith("'") and _RISKY.match(text) else text

@@ -1,13 +1,14 @@
 """A table whose first rows can be inspected before all of it is parsed."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
 from linkcast.data.numbers import Texts, distinct_texts
@@ -15,66 +16,67 @@ from linkcast.data.tables.spreadsheets import unguarded
 from linkcast.errors import LinkcastError
 
 HEAD_ROWS = 1000
-LEADING_COLUMNS = 50
-"""The header, the ids and the time are looked for in this corner of a table."""
+LEADING_COLUMNS = 50  # The header, the ids and the time are looked for in this corner of a table.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The arguments of `read_events` that get a table out of its source. None is for a guess."""
+
+    sep: str | None = None
+    encoding: str | None = None
+    header: bool | int | None = None
+    sheet: str | int | None = None
+    query: str | None = None
+
+    def __or__(self, other: "Layout") -> "Layout":
+        return replace(self, **{name: v for name, v in vars(other).items() if v is not None})
+
+    def for_others(self) -> "Layout":
+        """What is likely to hold for another file from the same place: a legacy code page."""
+        return Layout(encoding=None if self.encoding == "utf-8" else self.encoding)
 
 
 @dataclass(frozen=True)
 class Wanted:
     """What the caller expects, which helps to find the table in a file."""
 
-    columns: int = 3
-    """The fewest columns that will do. Three or more means a log, with a time in every row."""
-
-    names: tuple[str, ...] = ()
-    """Names that its header may have."""
+    columns: int = 3  # The fewest that will do. Three or more means a time in every row.
+    names: tuple[str, ...] = ()  # Those that its header may have.
+    given: Layout = Layout()  # What the user says of this source.
+    usual: Layout = Layout()  # What held for the model's first log.
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    origin: str
-    """What messages call it."""
-
-    names: tuple[str, ...]
-    """The header, or without one the columns' positions."""
-
-    head: pd.DataFrame
-    """At least the first `HEAD_ROWS` rows. Here and in `load`, columns go by position."""
-
+    origin: str  # What messages call it.
+    names: tuple[str, ...]  # The header, or without one the columns' positions.
+    head: pd.DataFrame  # At least the first `HEAD_ROWS` rows. Columns go by position.
     load: Callable[[Collection[int]], pd.DataFrame]
     """All rows. The given columns lose nothing of what was typed; the others may become floats."""
 
-    text: bool = False
-    """Whether its cells came as text, in which blanks around an id mean nothing."""
-
-    decimal_comma: bool = False
+    text: bool = False  # Whether its cells came as text.
+    layout: Layout = field(default_factory=Layout)  # What was guessed, where later input needs it.
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     declared: dict[str, Any] = field(default_factory=dict)
-    """What the format itself says of `bipartite`, `directed` and `features`."""
+    """What the format itself says of `bipartite`, `directed`, `features` and being `timeless`."""
 
-    @classmethod
-    def of_frame(cls, frame: pd.DataFrame, origin: str, **details: Any) -> "Table":
-        index = frame.index
-        if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
-            levels = {
-                name or "time": index.get_level_values(n) for n, name in enumerate(index.names)
-            }
-            added = pd.DataFrame(
-                {name: level for name, level in levels.items() if name not in frame}
-            )
-            frame = pd.concat([frame.reset_index(drop=True), added], axis=1)
-        names = tuple(str(name).strip() for name in frame.columns)
-        return cls(origin, names, frame, lambda _: frame, **details)
+    _samples: dict[int, Texts] = field(default_factory=dict, init=False)
 
     @property
     def named(self) -> bool:
         return any(name != str(position) for position, name in enumerate(self.names))
 
+    @property
+    def decimal_comma(self) -> bool:
+        return self.layout.sep == ";"
+
     def find(self, name: object) -> int | None:
         """The position of the column with this name, in any letter case."""
         exact = [position for position, own in enumerate(self.names) if own == str(name)]
-        found = exact or self._folded.get(folded(str(name)), [])
+        key = folded(str(name))
+        found = exact or [position for position, own in enumerate(self._folded) if own == key]
         if len(found) > 1:
             raise LinkcastError(
                 f"{self.origin} has {len(found)} columns named {name!r}. "
@@ -94,26 +96,30 @@ class Table:
 
     def listing(self) -> str:
         if not self.named:
-            return f"It has no header, so its columns go by position, 0 to {len(self.names) - 1}."
+            span = f"0 to {len(self.names) - 1}"
+            return f"It has no header (--header overrides this), so columns go by position, {span}."
         shown = ", ".join(repr(name[:40]) for name in self.names[:20])
         return f"Its columns are {shown}{', ...' if len(self.names) > 20 else ''}."
 
     def sample(self, position: int) -> Texts:
         """The distinct texts near the top of a column, gaps aside."""
-        return distinct_texts(self.head.iloc[:HEAD_ROWS, position].astype(str))[1]
+        if position not in self._samples:
+            self._samples[position] = distinct_texts(self.head[position][:HEAD_ROWS].map(str))[1]
+        return self._samples[position]
+
+    def mostly(self, position: int, test: Callable[[str], bool]) -> bool:
+        sample = self.sample(position)[:15]
+        return 2 * sum(map(test, sample)) > len(sample)
+
+    def dated(self, position: int) -> bool:
+        return self.mostly(position, is_date)
 
     def column(self, frame: pd.DataFrame, position: int) -> pd.Series:
-        column = frame.iloc[:, position]
-        column.name = self.names[position]
-        return column
+        return frame[position].rename(self.names[position])
 
     def ids(self, frame: pd.DataFrame, position: int) -> IdColumn:
-        ids = IdColumn.of(frame.iloc[:, position])
-        return ids.respelled(lambda cell: unguarded(str(cell))) if self.text else ids
+        return IdColumn.of(frame[position], unguarded if self.text else None)
 
     @cached_property
-    def _folded(self) -> dict[str, list[int]]:
-        positions: dict[str, list[int]] = {}
-        for position, name in enumerate(self.names):
-            positions.setdefault(folded(name), []).append(position)
-        return positions
+    def _folded(self) -> list[str]:
+        return list(map(folded, self.names))

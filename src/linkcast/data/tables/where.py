@@ -1,131 +1,95 @@
 """A filter on rows, such as `Quantity > 0 and Country != "France"`. It is parsed, never run."""
 
 import ast
-import operator
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from operator import ge, gt, le, lt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from linkcast.arrays import Bools
+from linkcast.arrays import Bools, Floats
 from linkcast.data.clock import Clock
+from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn, canonical_text
 from linkcast.data.numbers import read_numbers
 from linkcast.data.tables.table import Table
 from linkcast.data.times import read_times
 from linkcast.errors import LinkcastError
 
-MAX_LENGTH = 10_000
-
-_ORDERINGS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
+_ORDERINGS: dict[type, Any] = {ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 _MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
-_TOKEN = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`|([<>=!]=|<>|=)|(?<![\w.])([^\W\d]\w*)""")
+_TOKEN = re.compile(
+    r"""("[^"]*"|'[^']*')|`([^`]*)`|([<>=!]=|<>|=)|(?<![\w.])([^\W\d]\w*(?:\.[^\W\d]\w*)*)"""
+)
 _KEYWORDS = {"and": "and", "or": "or", "not": "not", "in": "in", "true": "True", "false": "False"}
 
 
-@dataclass(frozen=True)
-class _Cells:
-    columns: dict[str, pd.Series]
-    decimal_comma: bool
-    time_format: str | None
-
-    def compared(self, name: str, compare: Callable[[Any, Any], Any], value: str | float) -> Bools:
-        """A number is compared with numbers, and text with times."""
-        if not isinstance(value, str):
-            return compare(read_numbers(self.columns[name], self.decimal_comma), value)
-        times = read_times(self.columns[name], self.time_format)
-        clock = Clock.of(times)
-        # A bare date is a whole day: `>=` and `<` look at its start, `>` and `<=` at its end.
-        bound = replace(clock, whole_days=compare in (operator.ge, operator.lt)).instant(value)
-        passing = np.zeros(len(times.present), dtype=bool)
-        passing[times.present] = compare(clock.ticks(times), bound)
-        return passing
-
-
-Test = Callable[[_Cells], Bools]
-
-
 class Filter:
-    """Comparisons of columns with values, joined by `and`, `or` and `not`."""
+    """Comparisons of columns with values. A position stands for that name of `header`."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.columns: list[str] = []
+    def __init__(self, text: str, header: Sequence[str] = ()) -> None:
+        self.text, self.columns = text, list[str]()
         try:
-            source = _TOKEN.sub(self._as_python, text).strip() if len(text) <= MAX_LENGTH else ""
-            self._test = self._compiled(ast.parse(source, mode="eval").body)
+            self._tree = ast.parse(_TOKEN.sub(self._as_python, text).strip(), mode="eval").body
+            if any(map(_is_unfit, ast.walk(self._tree))):
+                raise ValueError
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
             raise self._refusal() from error
+        named = {str(n): name for n, name in enumerate(header) if header.count(name) == 1}
+        self.columns = [key if key in header else named.get(key, key) for key in self.columns]
 
     def keeps(self, table: Table, frame: pd.DataFrame, time_format: str | None) -> Bools:
         """`[rows]`: which rows pass. A gap passes `!=` and `not in`, and no other comparison."""
-        columns = {name: table.column(frame, table.position(name)) for name in self.columns}
-        return self._test(_Cells(columns, table.decimal_comma, time_format))
 
-    def _compiled(self, node: ast.expr) -> Test:
-        match node:
-            case ast.BoolOp(op, parts):
-                combine = np.logical_and if isinstance(op, ast.And) else np.logical_or
-                tests = [self._compiled(part) for part in parts]
-            case ast.UnaryOp(ast.Not(), part):
-                negated = self._compiled(part)
-                return lambda cells: ~negated(cells)
-            case ast.Compare(first, ops, others):
-                steps = zip([first, *others], ops, others, strict=False)
-                combine = np.logical_and
-                tests = [self._comparison(left, type(op), right) for left, op, right in steps]
-            case _:
-                raise self._refusal()
-        return lambda cells: combine.reduce([test(cells) for test in tests])
+        def passing(node: ast.expr) -> Bools:
+            match node:
+                case ast.BoolOp(op, parts):
+                    combine = np.logical_and if isinstance(op, ast.And) else np.logical_or
+                    return combine.reduce(list(map(passing, parts)))
+                case ast.UnaryOp(ast.Not(), part):
+                    return ~passing(part)
+                case ast.Compare(first, ops, others):
+                    steps = map(compared, [first, *others], map(type, ops), others)
+                    return np.logical_and.reduce(list(steps))
+            raise self._refusal()
 
-    def _comparison(self, left: ast.expr, op: type, right: ast.expr) -> Test:
-        if not isinstance(left, ast.Name):
-            left, op, right = right, _MIRRORED.get(op, op), left
-        if not isinstance(left, ast.Name):
-            raise self._refusal()
-        name, value = self.columns[int(left.id[1:])], self._literal(right)
-        if op in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
-            values = value if isinstance(value, list) else [value]
-            return lambda cells: (
-                _among(cells.columns[name], values) ^ (op in (ast.NotEq, ast.NotIn))
-            )
-        if op not in _ORDERINGS or isinstance(value, list):
-            raise self._refusal()
-        return lambda cells: cells.compared(name, _ORDERINGS[op], value)
+        def compared(left: Any, op: type, right: ast.expr) -> Bools:
+            if not isinstance(left, ast.Name):
+                left, op, right = right, _MIRRORED.get(op, op), left
+            name, value = self.columns[int(left.id[1:])], ast.literal_eval(right)
+            column = table.column(frame, table.position(name))
+            if op in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
+                values = list(value) if isinstance(value, list | tuple | set) else [value]
+                return _among(column, values, time_format) ^ (op in (ast.NotEq, ast.NotIn))
+            if isinstance(value, str):
+                return _ORDERINGS[op](_time_signs(column, [value], time_format)[0], 0)
+            return _ORDERINGS[op](read_numbers(column, table.decimal_comma), float(value))
+
+        try:
+            return passing(self._tree)
+        except (
+            AttributeError,
+            KeyError,
+            ValueError,
+            TypeError,
+            OverflowError,
+            RecursionError,
+        ) as e:
+            raise (e if isinstance(e, LinkcastError) else self._refusal()) from None
 
     def _as_python(self, token: re.Match[str]) -> str:
         """Columns become `_0`, `_1`..., so that they may have any name, `from` included."""
         quoted, backticked, comparison, word = token.groups()
-        if quoted:
-            return repr(quoted[1:-1])
-        if comparison:
-            return {"=": "==", "<>": "!="}.get(comparison, comparison)
+        if quoted or comparison:
+            return repr(quoted[1:-1]) if quoted else {"=": "==", "<>": "!="}.get(token[0], token[0])
         if word and word.lower() in _KEYWORDS:
             return _KEYWORDS[word.lower()]
         self.columns.append(word or backticked)
         return f" _{len(self.columns) - 1} "
-
-    def _literal(self, node: ast.expr) -> Any:
-        match node:
-            case ast.Constant(str() as text):
-                return text
-            case ast.Constant(int() | float() as number) if abs(number) < 1e300:
-                return number
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float()) as number_node):
-                return -self._literal(number_node)
-            case ast.List(items) | ast.Tuple(items):
-                values = [self._literal(item) for item in items]
-                if not any(isinstance(value, list) for value in values):
-                    return values
-        raise self._refusal()
 
     def _refusal(self) -> LinkcastError:
         return LinkcastError(
@@ -135,12 +99,34 @@ class Filter:
         )
 
 
-def _among(column: pd.Series, values: list[Any]) -> Bools:
-    """Values match as ids do, and numbers also by value: 2.5 matches "2.50"."""
+def _is_unfit(node: ast.AST) -> bool:
+    """A call, or a comparison of two columns, which is mostly text without its quotes."""
+    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+    return isinstance(node, ast.Call) or sum(isinstance(side, ast.Name) for side in sides) > 1
+
+
+def _time_signs(column: pd.Series, values: list[str], time_format: str | None) -> Floats:
+    """`[values, rows]`: -1 before each time, 0 at it, 1 after it. A bare date is its whole day."""
+    times = read_times(column, time_format)
+    clock, signs = Clock.of(times), np.full((len(values), len(column)), np.nan, np.float16)
+    ticks = clock.ticks(times)
+    for sign, value in zip(signs, values, strict=True) if len(ticks) else ():
+        start, end = (replace(clock, whole_days=days).instant(value) for days in (True, False))
+        sign[times.present] = (ticks > end).astype(int) - (ticks < start)
+    return signs
+
+
+def _among(column: pd.Series, values: list[Any], time_format: str | None) -> Bools:
+    """Values match as ids do, numbers also by value (2.5 is "2.50"), and dates as dates."""
     cells = IdColumn.of(column)
     texts = pd.Series(cells.texts, dtype=object)
     found = texts.isin([canonical_text(value) for value in values])
     if numbers := [value for value in values if not isinstance(value, str) and abs(value) < 2**53]:
         spelled = texts.str.lower().str.replace(",", ".").replace({"true": "1", "false": "0"})
         found |= pd.to_numeric(spelled, errors="coerce").isin(list(map(float, numbers)))
-    return np.append(found, "" in values)[cells.codes]
+    rows = np.append(found, "" in values)[cells.codes]
+    if dates := [value for value in values if isinstance(value, str) and is_date(value)]:
+        holds_dates = bool(len(texts)) and all(map(is_date, texts[:5]))
+        with suppress(*[] if holds_dates else [LinkcastError]):  # An id can look like a date.
+            rows |= (_time_signs(column, dates, time_format) == 0).any(axis=0)
+    return rows

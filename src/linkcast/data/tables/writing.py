@@ -1,5 +1,6 @@
 """Results as CSV, Parquet or JSON Lines, a chunk at a time."""
 
+import csv
 import gzip
 import os
 import sys
@@ -7,8 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
+import numpy as np
 import pandas as pd
 
+from linkcast.data.ids import canonical_text
 from linkcast.data.tables.spreadsheets import guarded
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
@@ -51,8 +54,12 @@ def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> i
     for number, chunk in enumerate(chunks):
         rows += len(chunk)
         if kind != "jsonl":
-            _mapped(chunk, guarded).to_csv(
+            chunk = _mapped(chunk, guarded)
+            texts = chunk.select_dtypes([object, "str"]).items()
+            breaks = any("\r" in str(value) for _, column in texts for value in column.unique())
+            chunk.to_csv(
                 stream,
+                quoting=csv.QUOTE_NONNUMERIC if breaks else csv.QUOTE_MINIMAL,  # It misses "\r".
                 sep="\t" if kind == "tsv" else ",",
                 header=number == 0,
                 index=False,
@@ -60,6 +67,7 @@ def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> i
             )
         elif len(chunk):
             options = {"date_format": "iso", "date_unit": "us", "double_precision": 15}
+            chunk = _mapped(chunk, str, keep=(int, float))
             stream.write(chunk.to_json(orient="records", lines=True, force_ascii=False, **options))
     return rows
 
@@ -86,12 +94,20 @@ def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> int:
     return rows
 
 
-def _mapped(frame: pd.DataFrame, spell: Callable[[str], str]) -> pd.DataFrame:
-    """The frame with `spell` applied to each distinct value of its text and mixed columns."""
+def _mapped(
+    frame: pd.DataFrame, spell: Callable[[str], str], keep: tuple[type, ...] = ()
+) -> pd.DataFrame:
+    """The frame with each id that is no number as the text that reads back to it, after `spell`."""
+
+    def spelled(value: object) -> object:
+        if isinstance(value, keep):
+            return value
+        return spell(value if isinstance(value, str) else canonical_text(value))
+
     frame = frame.copy(deep=False)
     for name, column in frame.infer_objects().items():
-        if column.dtype.kind in "OU":
-            spelled = {value: spell(str(value)) for value in column.dropna().unique()}
-            column = column.map(spelled)
+        if column.dtype.kind in ("OUMm" if name in ("src", "dst", "id") else "OU"):
+            codes, values = pd.factorize(column)
+            column = np.array([*map(spelled, values), None], dtype=object)[codes]
         frame[name] = column
     return frame

@@ -1,5 +1,7 @@
 """Later input takes on the model's columns, ids, clock and filter."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -90,7 +92,7 @@ def test_events_read_without_what_the_model_needs_are_refused(fitted, file, opti
 
 def test_a_failed_read_adds_no_ids(fitted):
     lacking_filter = NEXT.set_axis(["Customer", "Product", "Date"], axis=1)
-    for source in (NEXT.assign(time=[1, 2]), NEXT.assign(dst=[[1], [2]]), lacking_filter):
+    for source in (NEXT.assign(time=[1, 2]), NEXT.assign(dst=[{1}, {2}]), lacking_filter):
         with pytest.raises(LinkcastError):
             adopted(source, fitted)
     assert len(fitted.vocabulary) == 4
@@ -134,3 +136,48 @@ def test_a_stated_time_format_carries_over_to_numbers():
     model = read_events(frame, time_format="%Y%m")
     assert adopted(frame, model).digest() == adopted(model.to_frame(), model).digest()
     assert adopted(frame, model).to_frame().time[1] == pd.Timestamp("2024-04-01")
+
+
+def test_a_filter_by_position_holds(file):
+    frame = NEXT.assign(quantity=[1, -1])
+    model = read_events(frame, where="`3` > 0")
+    for source in (frame, frame.iloc[:, ::-1], file(frame.to_csv(header=False, index=False))):
+        assert adopted(source, model).summary.filtered == 1
+
+
+def test_every_rule_holds_and_a_given_one_changes_only_itself(file):
+    head = "who~whom~cc~day~hour~n\n"
+    first = file(head + "Анна~Борис;Вера~~24-03-04~9:00~1\n", "cp1251")
+    rules = {"sep": "~", "split": ";", "time_format": "%y-%m-%d %H:%M", "where": "n > 0"}
+    model = read_events(first, "who", ["whom", "cc"], ["day", "hour"], **rules)
+    later = file(head + "Я~a;b~c~24-03-05~10:00~1\nЯ~d~~24-03-05~10:00~0\n", "cp1251")
+    expected = [["Я", name, "2024-03-05 10:00:00"] for name in "abcd"]
+    assert sorted(rows_of(adopted(later, model))) == expected[:3]
+    changed = adopt(later, model.schema, model.vocabulary, where="n >= 0")
+    assert sorted(rows_of(changed)) == expected
+    assert changed.schema == replace(model.schema, where="n >= 0")
+    own = file("src,dst,time\nЯ,a,2024-03-05 10:00\n")
+    assert rows_of(adopted(own, model)) == expected[:1]
+
+
+@pytest.mark.parametrize(
+    ("content", "rule", "value"),
+    [
+        ("Zoë,b,13/03/2024".encode("cp1252"), "encoding", "cp1252"),
+        ("Zoë,b,03/13/2024".encode(), "time_format", "month-first"),
+    ],
+)
+def test_input_that_breaks_a_rule_needs_its_own(file, content, rule, value):
+    model, later = read_events(file("u,v,date\nZoë,b,13/02/2024\n")), file(b"u,v,date\n" + content)
+    with pytest.raises(LinkcastError, match=rule):
+        adopted(later, model)
+    events = adopt(later, model.schema, model.vocabulary, **{rule: value})
+    assert rows_of(events) == [["Zoë", "b", "2024-03-13"]]
+
+
+@pytest.mark.parametrize(
+    "rule", [{"bipartite": False}, {"directed": False}, {"features": ["Label"]}]
+)
+def test_what_shaped_the_model_cannot_change(fitted, rule):
+    with pytest.raises(LinkcastError, match="fit again"):
+        adopt(NEXT, fitted.schema, fitted.vocabulary, **rule)

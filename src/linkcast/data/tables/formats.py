@@ -1,0 +1,114 @@
+"""A file as a table. Its format is told by its content, and never by its name."""
+
+import csv
+import io
+import json
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from linkcast.data.tables.decoding import as_utf8
+from linkcast.data.tables.delimited import read_delimited
+from linkcast.data.tables.frames import from_arrow, from_frame, plain
+from linkcast.data.tables.table import Layout, Table, Wanted
+from linkcast.data.tables.unpacking import ZIP, check_expansion, read_bytes
+from linkcast.errors import LinkcastError
+
+
+def read_file(path: Path, wanted: Wanted) -> Table:
+    data, origin = read_bytes(path), "Standard input" if str(path) == "-" else path.name
+    if data.startswith((b"PAR1\x15", ZIP)):
+        kind, read = ("a workbook", _workbook) if data.startswith(ZIP) else ("Parquet", _parquet)
+        try:
+            return read(data, origin, wanted)
+        except (LinkcastError, ImportError, MemoryError):
+            raise
+        except Exception as error:  # These libraries raise all sorts on a damaged file.
+            raise LinkcastError(
+                f"Cannot read {origin} as {kind} ({error}). Export it again."
+            ) from error
+    data, encoding = as_utf8(data, origin, wanted)
+    if re.match(rb"(?i)\s*<(!doctype html|html|head)\b", data):
+        raise LinkcastError(f"This is a web page, not a table: {origin}. Download the raw file.")
+    is_json = re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', data)
+    table = _json(data, origin) if is_json else read_delimited(data, origin, wanted)
+    note = [] if encoding in (None, "utf-8") else [f"The text is read as {encoding} (--encoding)."]
+    return replace(table, layout=Layout(table.layout.sep, encoding), notes=(*table.notes, *note))
+
+
+def _parquet(data: bytes, origin: str, wanted: Wanted) -> Table:
+    from pyarrow import BufferReader, parquet
+
+    about = (file := parquet.ParquetFile(BufferReader(data))).metadata
+    size = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+    check_expansion(max(about.num_rows * about.num_columns, size), len(data), origin)
+    return from_frame(plain(from_arrow(file.read())), origin)
+
+
+def _json(data: bytes, origin: str) -> Table:
+    """JSON Lines, an array of records, or an object that wraps one, as web services answer."""
+    whole, records = re.match(rb"\s*(\[|\{\s*\n)", data), []
+    for line, text in enumerate([data] if whole else data.splitlines()):
+        try:
+            records.append(json.loads(text) if text.strip() else {})
+        except (ValueError, RecursionError) as error:
+            line += getattr(error, "lineno", 1)
+            raise LinkcastError(
+                f"Line {line} of {origin} is not valid JSON. Correct it."
+            ) from error
+    if len(records) == 1:
+        values = records[0].values() if isinstance(records[0], dict) else records
+        arrays = [v for v in values if isinstance(v, list) and all(isinstance(r, dict) for r in v)]
+        wraps = len(arrays) == 1 and all(len(record) >= 3 for record in arrays[0])
+        records = arrays[0] if wraps or (arrays and isinstance(records[0], list)) else records
+    if not all(isinstance(record, dict) for record in records):
+        raise LinkcastError(f"{origin} has JSON that is no record. Give an object for each row.")
+    return from_frame(pd.DataFrame(list(filter(None, records)), dtype=object), origin)
+
+
+def _workbook(data: bytes, origin: str, wanted: Wanted) -> Table:
+    """One sheet, read as the CSV that it would be saved as."""
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):  # They concern styles, not cells.
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        key = wanted.usual.sheet if wanted.given.sheet is None else wanted.given.sheet
+        chosen = [s for s in book if s.title.casefold() == str(key).casefold()]
+        chosen = chosen or [sheet for n, sheet in enumerate(book) if str(n) == str(key)]
+        if not chosen and wanted.given.sheet is not None:
+            raise LinkcastError(
+                f"{origin} has no sheet {key!r}. Give one of {[s.title for s in book]}."
+            )
+        sheets = {
+            s.title: _cells(s) for s in chosen or book if chosen or s.sheet_state == "visible"
+        }
+    name, *others = sorted(sheets, key=lambda title: -sum(map(len, sheets[title])))
+    tops = {title: next(filter(any, rows), None) for title, rows in sheets.items()}
+    if twins := [title for title in others if tops[title] and tops[title] == tops[name]]:
+        raise LinkcastError(
+            f"In {origin}, the sheets {name!r} and {twins[0]!r} look alike. Choose one with sheet= "
+            "(--sheet), or save them as files and give them all."
+        )
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_ALL).writerows(sheets[name])
+    given = replace(wanted.given, sep=",")
+    table = read_delimited(text.getvalue().encode(), origin, replace(wanted, given=given))
+    if not any(map(tops.get, others)):
+        return replace(table, layout=Layout())
+    warning = f"{origin} has several sheets. Only the largest, {name!r}, was read (--sheet)."
+    return replace(table, layout=Layout(sheet=name), warnings=(warning,))
+
+
+def _cells(sheet: Any) -> list[list[str]]:
+    """A sheet's rows as text. An error such as #N/A is a gap, and a lone far cell no column."""
+    sheet.reset_dimensions()  # Or one far cell would pad every row up to it.
+    rows = [
+        {c.column - 1: str(c.value) for c in row if c.value is not None and c.data_type != "e"}
+        for row in sheet.rows
+    ]
+    rows = [row if len(row) > 1 or max(row, default=0) < 1000 else {} for row in rows]
+    width = 1 + max(max(row, default=0) for row in [{}, *rows])
+    return [[row.get(n, "") for n in range(width)] if row else [] for row in rows]

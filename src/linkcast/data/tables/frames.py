@@ -1,0 +1,110 @@
+"""The tables and graphs of other libraries."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linkcast.data.ids import canonical_text
+from linkcast.data.tables.table import Table
+from linkcast.errors import LinkcastError
+
+LISTS = (list, np.ndarray)  # What a cell of several values is. A tuple is one id.
+
+
+def from_object(source: Any) -> Table:
+    for kind in type(source).__mro__:
+        # By name, so that none of these libraries is imported to find out that it isn't in use.
+        if convert := _CONVERTERS.get(f"{kind.__module__.partition('.')[0]}.{kind.__name__}"):
+            return convert(source)
+    raise LinkcastError(
+        f"Cannot read a table from a {type(source).__name__}. Give paths, a database's URL, a "
+        "pandas or Polars DataFrame, an Arrow table, a NetworkX graph or PyG's TemporalData."
+    )
+
+
+def from_frame(frame: pd.DataFrame, origin: str = "The table", **declared: Any) -> Table:
+    """A named or dated index gives columns, and so do nested records, under dotted names."""
+    index, columns = frame.index, list(frame.reset_index(drop=True).items())
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
+        levels = {name or "time": index.get_level_values(n) for n, name in enumerate(index.names)}
+        columns += [(name, pd.Series(level)) for name, level in levels.items() if name not in frame]
+    columns = [flat for name, column in columns for flat in _flattened(str(name).strip(), column)]
+    frame = pd.DataFrame({n: column for n, (_, column) in enumerate(columns)}, copy=False)
+    return Table(origin, tuple(c[0] for c in columns), frame, lambda _: frame, declared=declared)
+
+
+def from_arrow(table: Any) -> pd.DataFrame:
+    return table.to_pandas(integer_object_nulls=True)  # As floats, large ids would lose digits.
+
+
+def plain(frame: pd.DataFrame) -> pd.DataFrame:
+    """Bytes as text and whole decimals as integers: databases store ids in these types."""
+    for n, (_, column) in enumerate(frame.items()):
+        if column.dtype == object and pd.api.types.infer_dtype(column) in ("bytes", "decimal"):
+            codes, values = pd.factorize(column)
+            frame.isetitem(n, np.array([*map(_plain, values), None], dtype=object)[codes])
+    return frame
+
+
+def _plain(value: bytes | Decimal) -> Any:
+    if isinstance(value, bytes):
+        return canonical_text(value)
+    return int(value) if value.is_finite() and value == int(value) else value
+
+
+def _flattened(name: str, column: pd.Series) -> list[tuple[str, pd.Series]]:
+    top = column.dropna()[:1000] if column.dtype == object else []
+    if not any(map(_records, top)):
+        return [(name, column)]
+
+    def member(cell: Any, key: str) -> Any:
+        values = [record.get(key) for record in _records(cell)]
+        return values if isinstance(cell, LISTS) else next(iter(values), None)
+
+    keys = dict.fromkeys(key for cell in column for record in _records(cell) for key in record)
+    members = {key: pd.Series([member(cell, key) for cell in column], dtype=object) for key in keys}
+    return [flat for key in keys for flat in _flattened(f"{name}.{key}", members[key])]
+
+
+def _records(cell: Any) -> list[dict]:
+    return [
+        item for item in (cell if isinstance(cell, LISTS) else [cell]) if isinstance(item, dict)
+    ]
+
+
+def _from_networkx(graph: Any) -> Table:
+    """Nodes' `bipartite` attribute, 0 or 1, tells the kinds, and so an undirected edge's source."""
+    side, edges = dict(graph.nodes(data="bipartite")), list(graph.edges(data=True))
+    declared, ids = {"directed": graph.is_directed()}, {node: node for node in side}
+    if not graph.is_directed():
+        edges = [(v, u, e) if (side[u], side[v]) == (1, 0) else (u, v, e) for u, v, e in edges]
+    if edges and all((side[u], side[v]) == (0, 1) for u, v, _ in edges):
+        declared["bipartite"] = True
+        if all(isinstance(node, tuple) and node[:-1] in (("src",), ("dst",)) for node in side):
+            ids = {node: node[1] for node in side}  # As `Events.to_networkx` keeps kinds apart.
+    ends = pd.DataFrame({"src": [ids[e[0]] for e in edges], "dst": [ids[e[1]] for e in edges]})
+    data = pd.DataFrame([e[2] for e in edges]).drop(columns=["src", "dst"], errors="ignore")
+    return from_frame(ends.join(data), "The graph", **declared)
+
+
+def _from_temporal_data(data: Any) -> Table:
+    tensors = {key: value.detach().cpu().numpy() for key, value in data.to_dict().items()}
+    if not {"src", "dst", "t"} <= set(tensors):
+        raise LinkcastError("The TemporalData needs all of src, dst and t.")
+    frame = pd.DataFrame({"src": tensors["src"], "dst": tensors["dst"], "time": tensors["t"]})
+    messages = pd.DataFrame(tensors.get("msg", np.zeros((len(frame), 0)))).add_prefix("feature_")
+    return from_frame(frame.join(messages), "The TemporalData", features=list(messages))
+
+
+_CONVERTERS: dict[str, Callable[[Any], Table]] = {
+    "pandas.DataFrame": lambda frame: from_frame(frame, "The DataFrame"),
+    "pyarrow.Table": lambda table: from_frame(from_arrow(table)),
+    "pyarrow.RecordBatch": lambda table: from_frame(from_arrow(table)),
+    "polars.DataFrame": lambda frame: from_object(frame.to_arrow()),
+    "polars.LazyFrame": lambda frame: from_object(frame.collect()),
+    "networkx.Graph": _from_networkx,
+    "torch_geometric.TemporalData": _from_temporal_data,
+}

@@ -1,0 +1,34 @@
+"""The state of an older model file, in the shape of the current format."""
+
+from collections.abc import Callable
+
+from linkcast.arrays import State
+
+_FIRST_COMPACT_HOUR = 1_900_010_100
+
+
+def migrated(state: State, version: int) -> State:
+    for older in range(version, max(_STEPS) + 1):
+        _STEPS[older](state)
+    return state
+
+
+def _from_format_1(state: State) -> None:
+    _schema_from_format_1(state["events"])
+
+
+def _schema_from_format_1(events: State) -> None:
+    """Format 1 took all text but Unicode for Windows-1252, and any cell for one id."""
+    schema = events["schema"]
+    hour = schema.pop("time_of_day")
+    schema["more_columns"] = [[], [], [] if hour is None else [hour]]
+    schema["layout"], schema["split"] = {"encoding": "cp1252"}, ""
+    for name in ("features", "attributes"):
+        schema[name] = [{"column": column, "categories": kinds} for column, kinds in schema[name]]
+    clock = schema["clock"]
+    if clock["unit"] == "s" and events["time"][0] >= _FIRST_COMPACT_HOUR * clock["scale"]:
+        clock["unit_stated"] = True  # It read YYYYMMDDHH as Unix seconds.
+
+
+_STEPS: dict[int, Callable[[State], None]] = {1: _from_format_1}
+"""What changes the state of each format, in place, to that of the next."""

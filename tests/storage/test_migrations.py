@@ -1,0 +1,33 @@
+"""A file of format 1 reads later input by the rules that it was saved with."""
+
+from pathlib import Path
+
+import numpy as np
+
+from linkcast.data import Events, Schema, adopt
+from linkcast.storage import read_state
+from linkcast.storage.migrations import _schema_from_format_1
+
+
+def test_format_1_keeps_its_code_page_and_splits_no_cell(tmp_path):
+    events = Events.from_state(
+        read_state(Path(__file__).parent / "formats/1-stream.linkcast")["events"]
+    )
+    (path := tmp_path / "later.csv").write_bytes("Hélène,a@x;b@x,2024-03-01\n".encode("cp1252"))
+    later = adopt(path, events.schema, events.vocabulary).to_frame()
+    assert (later.src[0], later.dst[0]) == ("Hélène", "a@x;b@x")
+
+
+def test_format_1_keeps_its_columns_and_categories():
+    saved = {
+        "clock": {"dated": True, "scale": 10**6, "unit": "s", "unit_stated": False},
+        "columns": ["u", "v", "date"],
+        "time_of_day": "hour",
+        "features": [["how", ["app", "web"]], ["price", None]],
+        "attributes": [],
+    }
+    _schema_from_format_1({"schema": saved, "time": np.array([2024030410 * 10**6])})
+    schema = Schema.from_state(saved)
+    assert schema.column_groups == [("u",), ("v",), ("date", "hour")]
+    assert schema.feature_names == ("how=app", "how=web", "price")
+    assert schema.clock.unit_stated
