@@ -32,3 +32,14 @@ def test_nodes_need_no_events(events):
 def test_an_update_of_nothing_is_a_mistake():
     with pytest.raises(lc.LinkcastError, match="nothing to add"):
         fitted(LOG).update()
+
+
+@pytest.mark.parametrize("where", [UNTIL_MARCH_13, "item >= 0 and '2023-03-12' >= time"])
+def test_a_filter_that_keeps_only_the_overlap_is_named(where):
+    assert_refused(fitted(LOG, where=where), pd.concat([LOG[-90:], WEEK]), "no later events")
+
+
+@pytest.mark.parametrize("where", ["time < '2030-01-01'", "time > '2023-01-05' and item > 0"])
+def test_a_filter_that_does_not_end_soon_lets_an_export_be_repeated(where):
+    log = pd.concat([LOG, LOG[:1].assign(item=0, time=pd.Timestamp("2099-12-31"))])
+    assert fitted(log, where=where).update(log).last_update.added == 0

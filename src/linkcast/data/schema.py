@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from linkcast.arrays import State
 from linkcast.data.clock import Clock
@@ -76,6 +76,14 @@ class Schema:
         return cls(**parts)
 
 
+class References(NamedTuple):
+    """The hashes of the order numbers in `column` of all rows at one time."""
+
+    column: str
+    time: int
+    hashes: tuple[int, ...]
+
+
 @dataclass(frozen=True)
 class Summary:
     """What was read, decided and skipped."""
@@ -84,6 +92,7 @@ class Summary:
     warnings: tuple[str, ...] = ()
     skipped: int = 0  # Rows without an id or a time.
     filtered: int = 0  # Rows that `where` kept out.
+    references: tuple[References, ...] = ()
 
     def lines(self) -> list[str]:
         return [*self.read, *(f"Warning: {warning}" for warning in self.warnings)]
@@ -93,7 +102,9 @@ class Summary:
 
     @classmethod
     def from_state(cls, state: State) -> "Summary":
-        return cls(**{name: _frozen(value) for name, value in state.items()})
+        parts = {name: _frozen(value) for name, value in state.items()}
+        parts["references"] = tuple(map(References._make, parts.get("references", ())))
+        return cls(**parts)
 
 
 def _frozen(value: Any) -> Any:

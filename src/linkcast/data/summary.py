@@ -8,6 +8,7 @@ import numpy as np
 from linkcast.data.events import Events
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import mentions
+from linkcast.data.references import read_references
 from linkcast.data.rows import Rows
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.tables import Table
@@ -28,9 +29,9 @@ def summarise(
         counts.append(f"Skipped {rows.skipped:,} row(s) without an id or a time.")
     if rows.filtered:
         counts.append(f"Left out {rows.filtered:,} row(s) that fail {schema.where}.")
-    summary = Summary(
-        (*counts, *table.notes, *notes), (*table.warnings, *warnings), rows.skipped, rows.filtered
-    )
+    read, warned = (*counts, *table.notes, *notes), (*table.warnings, *warnings)
+    references = read_references(table, rows, schema)
+    summary = Summary(read, warned, rows.skipped, rows.filtered, references)
     for line in summary.read:
         log.info(line)
     for line in summary.warnings:

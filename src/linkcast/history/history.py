@@ -88,12 +88,13 @@ class History:
     def merged(self, events: Events, without: Ints | None = None) -> Self:
         """A history that also has `events` and their node table, but not the rows `without`.
 
-        It takes their schema and vocabulary, which is this one or a copy with more ids.
+        It takes their schema, summary and vocabulary, which is this one or a copy with more ids.
         """
         removed = np.zeros(0, np.int64) if without is None else without
         changed = np.append(events.time[:1], self.time[removed])
         twin = copy(self)
         twin.vocabulary, twin.schema = events.vocabulary, events.schema
+        twin._summary = events.summary
         if len(events.nodes):
             twin._list_nodes(self.nodes.merged(events.nodes))
         if not len(changed):

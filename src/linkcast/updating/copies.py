@@ -9,6 +9,7 @@ from linkcast.data import Events
 from linkcast.history.hashing import hash_events
 from linkcast.updating.doubts import doubt
 from linkcast.updating.matching import hash_links, is_matched
+from linkcast.updating.orders import continues_with_other_orders
 from linkcast.updating.rewrites import resolution
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,9 @@ def skipping(history: Events, export: Events) -> Events:
     """The rows that aren't held. Corrections and deletions are named, and not applied."""
     held = history.between(export.time[0] - 1, export.time[-1])
     is_copy, is_repeated = _copies(held, export)
+    renumbered = len(held) >= _FEWEST and is_repeated.all()
+    if continues_with_other_orders(history, export) and not renumbered:
+        return export
     rest, missing = export[~is_copy], held[~is_repeated]
     if not len(missing):
         return rest

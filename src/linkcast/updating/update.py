@@ -12,8 +12,9 @@ from linkcast.data import Events, adopt
 from linkcast.errors import LinkcastError
 from linkcast.history import History
 from linkcast.updating.copies import replacing, skipping
-from linkcast.updating.doubts import doubt
+from linkcast.updating.filters import check_filter
 from linkcast.updating.ids import check_ids
+from linkcast.updating.orders import last_references
 from linkcast.updating.overlap import check_overlap
 from linkcast.updating.times import check_times, name_gap
 
@@ -79,16 +80,12 @@ def updated(
     log.info("Added %d events, skipped %d copies; %d came late, %d ids are new.", *counts)
     if (where := export.schema.where) != history.schema.where:
         log.warning(f"From now on, the model's filter is {where or 'none'}.")
-    return history.merged(fresh, removed), counts
+    summary = replace(held.summary, references=last_references(held, export, fresh))
+    return history.merged(replace(fresh, summary=summary), removed), counts
 
 
 def _check(held: Events, export: Events, overlap: Overlap) -> None:
-    if export.summary.filtered and not len(export):
-        raise doubt(
-            f"The filter {export.schema.where} leaves out all {export.summary.filtered:,} row(s) "
-            "of the update.",
-            "Give a new filter with where= (--where), which replaces the saved one",
-        )
+    check_filter(held, export)
     if len(export):
         check_times(held, export)
         check_ids(held.vocabulary, export)

@@ -15,6 +15,7 @@ from linkcast.arrays import Bools, Floats
 from linkcast.data.clock import Clock
 from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn, canonical_text
+from linkcast.data.names import folded
 from linkcast.data.numbers import read_numbers
 from linkcast.data.tables.table import Table
 from linkcast.data.times import read_times
@@ -80,6 +81,18 @@ class Filter:
             RecursionError,
         ) as e:
             raise (e if isinstance(e, LinkcastError) else self._refusal()) from None
+
+    def upper_bounds(self, column: str) -> list[Any]:
+        """The values that `column` must stay below."""
+        bounds = []
+        for node in ast.walk(self._tree):
+            if isinstance(node, ast.Compare):
+                sides = [node.left, *node.comparators]
+                for left, op, right in zip(sides, node.ops, sides[1:], strict=False):
+                    low, high = (right, left) if isinstance(op, ast.Gt | ast.GtE) else (left, right)
+                    if isinstance(low, ast.Name) and type(op) in _ORDERINGS:
+                        bounds.append((self.columns[int(low.id[1:])], ast.literal_eval(high)))
+        return [bound for name, bound in bounds if folded(name) == folded(column)]
 
     def _as_python(self, token: re.Match[str]) -> str:
         """Columns become `_0`, `_1`..., so that they may have any name, `from` included."""
