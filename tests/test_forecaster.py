@@ -137,12 +137,11 @@ def test_each_id_is_listed_once_and_exactly():
     assert rule(log, horizon=10).forecast(asked, k=1).src.tolist() == [1, 99, 2**60 + 1, 0.5]
 
 
-def test_chunks_do_not_outlive_an_update():
+def test_chunks_come_from_the_history_that_was_asked():
     model = rule()
-    chunks = model.forecast_chunks()
+    before, chunks = model.forecast(), model.forecast_chunks()
     model.update(LOG[-1:].assign(dst="novelty"))
-    with pytest.raises(lc.LinkcastError, match="updated in mid-forecast"):
-        next(chunks)
+    pd.testing.assert_frame_equal(pd.concat(chunks, ignore_index=True), before)
 
 
 def test_a_fit_deletes_no_file_that_it_did_not_write(tmp_path):

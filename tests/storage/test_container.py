@@ -63,8 +63,8 @@ def test_no_changed_bit_goes_unnoticed(path):
 def test_a_newer_format_asks_for_an_upgrade(path):
     with safe_open(path, "numpy") as file:
         header = file.metadata()
-    save_file(load_file(path), path, header | {"version": "2"})
-    with pytest.raises(LinkcastError, match=r"shop\.linkcast has format version 2.*Upgrade"):
+    save_file(load_file(path), path, header | {"version": "99"})
+    with pytest.raises(LinkcastError, match=r"shop\.linkcast has format version 99.*Upgrade"):
         read_state(path)
 
 

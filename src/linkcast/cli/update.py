@@ -9,7 +9,7 @@ from linkcast.cli.options import Log, ModelFile, Reading
 from linkcast.cli.terminal import say
 
 NewLog = Annotated[
-    list[str] | None, Argument(metavar="[LOG]...", help="The new events. Optional with --nodes.")
+    list[str] | None, Argument(metavar="LOG", help="The new events. Optional with --nodes.")
 ]
 Overlap = Annotated[
     Literal["skip", "append", "replace"],

@@ -42,7 +42,7 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seeds the generators of the CPU and of `device`, and restores them. Threads take turns."""
     gpus = [device] if device.type == "cuda" else []
     with _GENERATORS, torch.random.fork_rng(devices=gpus):
-        torch.default_generator.manual_seed(seed)  # torch.manual_seed would reseed every GPU.
+        torch.default_generator.manual_seed(int(seed))  # torch.manual_seed reseeds every GPU.
         for gpu in gpus:
             with torch.cuda.device(gpu):
                 torch.cuda.manual_seed(seed)
