@@ -25,7 +25,7 @@ def moved(log, rows, days):
         moved(WEEK, [5], 31),
         moved(WEEK, [5, 20, 40, 60, 80], 61),
         moved(WEEK, slice(None), 365),
-        moved(WEEK[:1], [0], 60),
+        moved(WEEK[:1], [0], 120),
         moved(WEEK, [5], -3650),
         WEEK[:1].assign(time=np.datetime64("9999-12-31", "s")),
     ],

@@ -18,13 +18,13 @@ def check_times(held: Events, new: Events) -> None:
     """Refuses times far from all others. A real pause, after which the log resumes, passes."""
     first, last, day = int(held.time[0]), int(held.time[-1]), held.schema.clock.day
     span = last - int(held.time[len(held) // 20])
-    long, far = (28 * day, 300 * day) if day else (span // 4, span)
+    short, long, far = (7 * day, 90 * day, 300 * day) if day else (span // 16, span // 2, span)
     if not far:
         return
     later, earlier = new[new.time > last], new[new.time < first][::-1]
     # Beside the update's own ordinary rows, a shorter leap is suspect.
-    if len(later) and (later.time[0] - last <= long // 4 or len(later) < len(new)):
-        long //= 4
+    if len(later) and (later.time[0] - last <= short or len(later) < len(new)):
+        long = short
     sides = (("after", 1, later, long), ("before", -1, earlier, max(far, span)))
     for side, way, beyond, least in sides:
         edge = held.time[::way][-1]

@@ -77,7 +77,7 @@ def test_a_long_silence_is_skipped():
     far = model.raw_scores(PAIRS, as_of=10**9)
     assert np.isfinite(far).all()
     np.testing.assert_array_equal(far, model.raw_scores(PAIRS, as_of=100))
-    model.update(PAIRS.head(9).assign(time=10**9))
+    model.update(PAIRS.head(9).assign(time=10**9), force=True)
     assert not np.allclose(model.raw_scores(PAIRS), far)
 
 
