@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from benchmarks.sgrnn_obvious import ObviousSGRNN, Snapshot
-from linkcast.forecasting.horizon import choose_horizon
+from linkcast.fitting.horizon import choose_horizon
 from linkcast.history import History
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner

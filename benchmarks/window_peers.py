@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from linkcast.forecasting.retrieval import Retrieval
 from scipy.sparse import csr_matrix
 
-from linkcast.forecasting.past import Past, pair_keys
-from linkcast.forecasting.retrieval import Retrieval
+from linkcast.forecasting.labels import Past, pair_keys
 from linkcast.history import History, Queries
 
 

@@ -50,3 +50,22 @@ def poisson_log(rates, days, seed=0, level=lambda day: 1.0):
 def all_pairs(sources, destinations):
     pairs = pd.MultiIndex.from_product([sources, destinations], names=["src", "dst"])
     return pairs.to_frame(index=False)
+
+
+GROUPS = 8
+
+
+def grouped_log(seed=0, events=12_000, users=400, items=800, days=120):
+    """Four in five purchases are within the customer's group. A number's remainder is its group."""
+    random = np.random.default_rng(seed)
+    user, item = random.integers(users, size=events), random.integers(items, size=events)
+    item = np.where(random.random(events) < 0.8, item - item % GROUPS + user % GROUPS, item)
+    ids = {"src": [f"u{n}" for n in user], "dst": [f"i{n}" for n in item]}
+    return pd.DataFrame(ids | {"time": np.arange(events) * days // events})
+
+
+def grouped_items(items=800):
+    numbers = range(items)
+    return pd.DataFrame(
+        {"item": [f"i{n}" for n in numbers], "aisle": [f"a{n % GROUPS}" for n in numbers]}
+    )

@@ -2,12 +2,14 @@
 
 import datetime
 import logging
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import linkcast as lc
+from linkcast.forecasting.context import Context
 from linkcast.storage import read_state, write_state
 from tests.logs import all_pairs, habit_log
 
@@ -178,13 +180,9 @@ def test_times_may_span_all_64_bits():
     [
         (("plan", 1), 0),
         (("plan", 2), "text"),
-        (("head", "grid", 1), 0),
-        (("head", "grid", 2), 23),
-        (("head", "seed"), -1),
-        (("head", "spread"), np.full(4, np.nan)),
-        (("head", "probes"), [["1:1", [0.0]]]),
-        (("head", "odds", "pivots"), None),
-        (("head", "odds", "link", "knots"), np.zeros(2)),
+        (("step",), -1),
+        (("stacking",), [np.nan, 0.0]),
+        (("calibrated",), "yes"),
         (("events", "schema", "columns"), []),
     ],
 )
@@ -226,6 +224,9 @@ def test_extras_must_be_json(tmp_path):
         (lambda model: model.forecast(k=0), "k must be a whole number"),
         (lambda model: model.forecast(per="item"), "per must be 'src' or 'dst'"),
         (lambda model: model.forecast(as_of="2024-01-05"), "before the history's end"),
+        (lambda model: model.forecast(horizon="1h"), "from an eighth to sixteen times"),
+        (lambda model: model.score(LOG, horizon="1y"), "from an eighth to sixteen times"),
+        (lambda model: rule().forecast(horizon="14d"), "only for its own horizon"),
         (lambda model: model.missing(), "task='missing'"),
         (lambda model: model.update(LOG, overlap="drop"), "overlap must be"),
         (lambda model: model.replay(LOG[:2], [ITEMS] * 2), "before the history's end"),
@@ -235,3 +236,21 @@ def test_extras_must_be_json(tmp_path):
 def test_mistakes_are_named(model, call, message):
     with pytest.raises(lc.LinkcastError, match=message):
         call(model)
+
+
+@pytest.mark.parametrize("part", ["link", "activity", "retrieval", "levels", "overdispersion"])
+def test_an_inconsistent_context_is_refused_when_it_is_loaded(model, tmp_path, part):
+    model.save(path := tmp_path / "model")
+    state = read_state(path)
+    for context in state["contexts"].values():
+        context[part][1] = context[part][1][1:]
+    write_state(path, state)
+    with pytest.raises(lc.LinkcastError, match="damaged"):
+        lc.load(path)
+
+
+def test_a_saved_model_learns_nothing_again(model, tmp_path, monkeypatch):
+    later = deepcopy(model).update(LOG.assign(time=LOG.time + pd.Timedelta("42D"))[:200])
+    later.save(tmp_path / "model")
+    monkeypatch.delattr(Context, "after")
+    pd.testing.assert_frame_equal(lc.load(tmp_path / "model").forecast(), later.forecast())

@@ -10,13 +10,11 @@ import pytest
 
 SOURCE = Path(__file__).parents[1] / "src" / "linkcast"
 LAYERS = [
-    *["errors", "checks", "arrays", "claims", "progress", "distributed", "files", "streams"],
-    *["data", "storage", "history", "updating"],
-    *["metrics", "nn", "training", "models", "forecasting"],
-    *["forecaster", "evaluation", "reproduce", "report", "__init__", "cli", "__main__"],
+    *["errors", "checks", "arrays", "claims", "memo", "progress", "distributed", "files"],
+    *["streams", "data", "storage", "history", "updating", "metrics", "retrieval", "forecasting"],
+    *["nn", "training", "models", "fitting", "backtesting", "report", "forecaster"],
+    *["evaluation", "reproduce", "pretraining", "__init__", "cli", "__main__"],
 ]
-# `Forecaster.report` is a shortcut to the layer above, imported when it is called.
-SHORTCUTS = {("forecaster", "report")}
 
 
 def nodes_of(layer: str) -> Iterator[ast.AST]:
@@ -44,7 +42,7 @@ def test_every_module_has_a_place_in_the_order():
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
     above = set(LAYERS[LAYERS.index(layer) + 1 :])
-    assert {(layer, other) for other in imported_layers(layer) & above} <= SHORTCUTS
+    assert not imported_layers(layer) & above
 
 
 def test_the_library_never_prints():
@@ -69,6 +67,9 @@ def test_drawing_is_imported_when_used():
     assert not imported_by("import linkcast.report") & {"matplotlib", "jinja2", "networkx"}
 
 
-@pytest.mark.xfail(reason="The window head is written in torch.", strict=True)
-def test_only_the_papers_models_import_torch():
-    assert "torch" not in imported_by("from linkcast import evaluation, forecaster, report")
+def test_the_default_path_imports_no_torch(tmp_path):
+    code = "import linkcast as lc; from linkcast import evaluation; from linkcast.data import *; "
+    code += f"path = {str(tmp_path / 'model')!r}; log = shop_log(customers=20, days=42); "
+    code += "model = lc.Forecaster(horizon='7d').fit(log); model.save(path); "
+    code += "lc.load(path).update(log).report(path + '.html')"
+    assert "torch" not in imported_by(code)

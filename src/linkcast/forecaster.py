@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,23 +9,22 @@ from threading import RLock
 from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
-from linkcast.checks import one_of
 from linkcast.data import Duration, Events, Role, adopt, as_events
 from linkcast.distributed import gather, join, world
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.fitted import Fitted
-from linkcast.forecasting.horizon import Ticks
-from linkcast.forecasting.lists import LIST_LENGTH, TopLists, overall_best
-from linkcast.forecasting.naming import allowed_nodes, named_nodes, named_pairs
-from linkcast.forecasting.outlook import Outlook
-from linkcast.forecasting.replay import Replay
-from linkcast.forecasting.settings import Settings
-from linkcast.history import History, facts, joined
+from linkcast.fitting import answers
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.horizon import Ticks
+from linkcast.fitting.questions import Question
+from linkcast.fitting.replay import Replay
+from linkcast.fitting.settings import Settings
+from linkcast.fitting.state import from_state, to_state
+from linkcast.history import History, joined
 from linkcast.models import AUTO
+from linkcast.report import write_report
 from linkcast.storage import read_state, write_state
 from linkcast.updating import LoadedFiles, Overlap, Update, updated
 
@@ -70,7 +68,7 @@ class Forecaster:
         self.settings = Settings(
             model, horizon, encoder, evidence, task, epochs, batch_size, seed, device, options
         )
-        self._name = _checked_name(self.settings)
+        self.settings.check()
         self._fit: Fitted | None = None
         self._files = LoadedFiles()
 
@@ -82,9 +80,13 @@ class Forecaster:
         calibrate: bool = True,
         checkpoint: str | PathLike[str] | None = None,
     ) -> Self:
-        """Trains, stops early on `validation` or the tail of `events`, and calibrates.
+        """Learns from a log. If it fails or is interrupted, nothing has changed.
 
-        With `calibrate=False` it only ranks. An interrupted fit resumes from its `checkpoint`.
+        Args:
+            events: The log.
+            validation: Later events, on which a paper's model stops early. By default, the tail.
+            calibrate: With False, the model only ranks.
+            checkpoint: A file from which the interrupted training of a paper's model resumes.
         """
         events, train_end = as_events(events).compact(), None
         if not len(events):
@@ -95,7 +97,7 @@ class Forecaster:
             events, train_end = _with_validation(events, validation), int(events.time[-1])
         progress = Path(checkpoint).expanduser() if checkpoint else None
         fitted = Fitted.fit(self.settings, events, train_end, calibrate, progress)
-        for note in fitted.model.notes:
+        for note in fitted.notes:
             log.info(note)
         if progress and fitted.log:  # Without training, the file isn't this fit's to delete.
             gather(None)  # No process may still be reading it.
@@ -119,7 +121,7 @@ class Forecaster:
 
         def change() -> Fitted:
             history, counts = updated(self.history, events, overlap, nodes, force)
-            return replace(self._fitted, history=history, last_update=counts)
+            return replace(self.fitted, history=history, last_update=counts)
 
         return self._change(change)
 
@@ -132,75 +134,73 @@ class Forecaster:
         per: Role = "src",
         new_only: bool = False,
         as_of: Any = None,
+        horizon: Any = None,
     ) -> pd.DataFrame:
-        """The `k` likeliest destinations of each source, or with `per="dst"` the reverse.
+        """The coming window's likeliest links: `src, dst, rank, probability, low, high, is_new`.
 
-        Columns: `src, dst, rank, probability, low, high, is_new`.
+        Args:
+            sources: Ids, or a file of them. By default all, the most recently active first.
+            k: How many destinations for each source.
+            destinations: The ids to choose from. By default all that are known.
+            per: "dst" gives each destination's likeliest sources instead.
+            new_only: Only pairs that have never linked.
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
         """
-        lists = self._lists(sources, k, destinations, per, new_only, as_of)
-        return pd.concat(lists.frames(), ignore_index=True)
+        asked = {"destinations": destinations, "per": per, "new_only": new_only}
+        question = Question(sources=sources, k=k, as_of=as_of, horizon=horizon, **asked)
+        return question.lists(self.fitted).frame()
 
     def forecast_chunks(
         self, sources: Any = None, k: int = 10, **options: Any
     ) -> Iterator[pd.DataFrame]:
-        """`forecast`, in frames of bounded size."""
-        return self._lists(sources, k, **options).frames()
+        """`forecast`, in frames of bounded size. A later update doesn't change them."""
+        return Question(sources=sources, k=k, **options).lists(self.fitted).frames()
 
     def candidates(self, sources: Any = None, k: int = 10, **options: Any) -> pd.DataFrame:
         """The `src, dst` pairs that `forecast` chooses from."""
-        return self._lists(sources, k, **options).candidates()
+        return Question(sources=sources, k=k, **options).lists(self.fitted).candidates()
 
     def missing(self, k: int = 10) -> pd.DataFrame:
         """The `k` likeliest unobserved links of the latest snapshot, in `forecast`'s columns."""
-        return overall_best(self._lists(None, k, task="missing"))
+        return Question(k=k).lists(self.fitted, "missing").overall_best()
 
-    def score(self, pairs: Any, as_of: Any = None) -> pd.DataFrame:
+    def score(self, pairs: Any, as_of: Any = None, horizon: Any = None) -> pd.DataFrame:
         """`src, dst, probability, low, high` for any pairs, in the order given."""
-        outlook, (frame, src, dst) = self._outlook(as_of), named_pairs(self.history, pairs)
-        probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
-        return frame.assign(probability=probability, low=low, high=high)
+        return answers.score(Question(as_of=as_of, horizon=horizon).outlook(self.fitted), pairs)
 
     def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
-        """The model's own scores, before the window head."""
-        _, src, dst = named_pairs(self.history, pairs)
-        return replace(self._outlook(as_of), head=None).estimate(src, dst).value
+        """A model's own scores, before they become probabilities. Under `auto`, log-odds."""
+        return answers.raw_scores(self.fitted, pairs, as_of)
 
-    def expected_hits(self, pairs: Any, as_of: Any = None) -> tuple[float, float, float]:
+    def expected_hits(
+        self, pairs: Any, as_of: Any = None, horizon: Any = None
+    ) -> tuple[float, float, float]:
         """How many of these pairs will link in the window: the mean and a 90% interval."""
-        _, src, dst = named_pairs(self.history, pairs)
-        return self._outlook(as_of).expected(src, dst, np.ones(len(src)))
+        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
+        return answers.expected_hits(outlook, pairs)
 
-    def expected_links(self, as_of: Any = None) -> tuple[float, float, float]:
+    def expected_links(self, as_of: Any = None, horizon: Any = None) -> tuple[float, float, float]:
         """The same, over all pairs of known nodes."""
-        return self._outlook(as_of).expected_in_all()
+        return Question(as_of=as_of, horizon=horizon).outlook(self.fitted).expected_in_all()
 
     def facts(self, pairs: Any) -> pd.DataFrame:
         """How often each pair has linked (`count`), and when it last did (`last`)."""
-        _, src, dst = named_pairs(self.history, pairs)
-        known = facts(self._outlook(None).queries(src, dst))
-        last = pd.Series(self.history.schema.clock.values(self.history.time[known.last_event]))
-        return pd.DataFrame({"count": known.count, "last": last.where(known.count > 0)})
+        return answers.pair_facts(self.history, pairs)
 
     def embeddings(self, as_of: Any = None) -> pd.DataFrame:
         """Each node's `id` and `kind`, and its embedding's `mean_i` and `std_i`."""
-        history, time = self.history, self._outlook(as_of).time
-        nodes = history.known_before(time)
-        kinds = np.array(["src", "dst"] if history.schema.bipartite else ["node"])
-        who = pd.DataFrame(
-            {"id": history.vocabulary.labels(nodes), "kind": kinds[history.vocabulary.kinds[nodes]]}
-        )
-        mean, std = map(pd.DataFrame, self._fitted.model.embed(history, nodes, time))
-        return pd.concat([who, mean.add_prefix("mean_"), std.add_prefix("std_")], axis=1)
+        return answers.embeddings(self.fitted, as_of)
 
     def replay(self, events: Any, candidates: Any) -> Floats | list[Floats]:
         """How well each of `candidates[i]` fits as the destination of row `i` of `events`."""
-        return Replay(self.history, self._fitted.model).in_ids(events, candidates)
+        return Replay(self.fitted).in_ids(events, candidates)
 
     def replay_indexed(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None = None
     ) -> Iterator[tuple[slice, Floats]]:
         """`replay` in chunks of `rows`, with candidates as nodes of `events.vocabulary`."""
-        return Replay(self.history, self._fitted.model).in_indices(events, candidates, rows)
+        return Replay(self.fitted).in_indices(events, candidates, rows)
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Writes one file with all that is needed to go on, the history included.
@@ -209,8 +209,8 @@ class Forecaster:
             path: The file, which is replaced whole or not at all.
             force: Replace it even if it has gained other events since this model was loaded.
         """
-        fitted = self._fitted
-        state = {**fitted.to_state(), "extras": fitted.extras}
+        fitted = self.fitted
+        state = to_state(fitted)
         try:
             if world()[0] == 0:
                 with self._files.replacing(path, fitted.history.events, force):
@@ -224,29 +224,24 @@ class Forecaster:
         self, path: str | PathLike[str], forecast: pd.DataFrame | None = None, **options: Any
     ) -> None:
         """Writes one self-contained HTML page on whether to trust the forecast."""
-        from linkcast.report import write_report  # The report evaluates Forecasters.
-
-        write_report(self, Path(path), forecast, **options)
+        write_report(self, path, forecast, **options)
 
     def clone(self, **changes: Any) -> "Forecaster":
         """An unfitted Forecaster with these settings, but for `changes`."""
         return Forecaster(**self.settings.arguments() | changes)
 
-    def window(self, as_of: Any = None) -> tuple[int, int]:
+    def window(self, as_of: Any = None, horizon: Any = None) -> tuple[int, int]:
         """The `(start, end]` that answers refer to, in ticks of the history's clock."""
-        return self._fitted.window(self._instant(as_of))
+        return Question(as_of=as_of, horizon=horizon).window(self.fitted)
 
     @property
     def label(self) -> str:
         """The model's name in results. It shows where evidence is not at its default."""
-        name, evidence = self._name, self.settings.evidence
-        if evidence == (self.settings.model == AUTO) or "evidence" in name:
-            return name
-        return f"{name}+evidence" if evidence else f"{name} without evidence"
+        return self.settings.label
 
     @property
     def history(self) -> History:
-        return self._fitted.history
+        return self.fitted.history
 
     @property
     def last_update(self) -> Update | None:
@@ -260,30 +255,32 @@ class Forecaster:
 
     @extras.setter
     def extras(self, values: dict[str, Any]) -> None:
-        self._change(lambda: replace(self._fitted, extras=values))
+        self._change(lambda: replace(self.fitted, extras=values))
 
     @property
     def horizon(self) -> Duration:
         """In ticks: the nominal length, where it is calendar months."""
-        return self._fitted.plan.horizon
+        return self.fitted.plan.horizon
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._fitted.model.notes
+        return self.fitted.notes
 
     @property
     def training_log(self) -> pd.DataFrame:
         """A row for each epoch. A rule has none."""
-        return pd.DataFrame(self._fitted.log or {name: [] for name in _LOG_COLUMNS})
+        return pd.DataFrame(self.fitted.log or {name: [] for name in _LOG_COLUMNS})
 
     def __repr__(self) -> str:
         if self._fit is None:
             return f"Forecaster({self.label}, not fitted)"
         size = f"{len(self.history):,} events, {self.history.node_count:,} nodes"
-        return f"Forecaster({self.label}, {size}, {self._window_text(None)})"
+        start, end = map(self.history.schema.clock.format_instant, self.window())
+        return f"Forecaster({self.label}, {size}, window ({start}, {end}])"
 
     @property
-    def _fitted(self) -> Fitted:
+    def fitted(self) -> Fitted:
+        """The frozen state that answers are read from. A change swaps in another."""
         if self._fit is None:
             raise LinkcastError(
                 "This Forecaster isn't fitted. Call fit(events), or load a saved one."
@@ -296,41 +293,6 @@ class Forecaster:
             self._fit = changed()
         return self
 
-    def _instant(self, as_of: Any) -> int | None:
-        if as_of is None or isinstance(as_of, Ticks):
-            return as_of
-        return self.history.schema.clock.instant(as_of)
-
-    def _window_text(self, as_of: Any) -> str:
-        start, end = map(self.history.schema.clock.format_instant, self.window(as_of))
-        return f"window ({start}, {end}]"
-
-    def _outlook(self, as_of: Any) -> Outlook:
-        log.info("Looking at the %s.", self._window_text(as_of))
-        return self._fitted.outlook(self._instant(as_of))
-
-    def _lists(
-        self,
-        sources: Any,
-        k: int,
-        destinations: Any = None,
-        per: Role = "src",
-        new_only: bool = False,
-        as_of: Any = None,
-        task: str = "forecast",
-    ) -> TopLists:
-        one_of(["src", "dst"]).check("per", per)
-        k, history, reverse = int(LIST_LENGTH.check("k", k)), self.history, per == "dst"
-        if task != self.settings.task:
-            raise LinkcastError(
-                f"This model is for task={self.settings.task!r}. Fit one with task={task!r}."
-            )
-        outlook = self._outlook(as_of)
-        anchors, choice = (destinations, sources) if reverse else (sources, destinations)
-        named = named_nodes(history, anchors, per)
-        allowed = allowed_nodes(history, choice, "src" if reverse else "dst", outlook.time)
-        return TopLists(outlook, named, allowed, k, new_only, reverse)
-
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
     """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
@@ -338,26 +300,14 @@ def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -
     files.note(path)  # First, so that a write in between counts as a later one.
     state = read_state(path)
     try:
-        fitted = Fitted.from_state(state, encoder, device)
-        forecaster = Forecaster(**fitted.settings.arguments())
-        forecaster._fit = replace(fitted, extras=dict(state["extras"]))
-        forecaster._files = files
+        fitted = from_state(state, encoder, device)
+        forecaster = Forecaster()
+        forecaster.settings, forecaster._fit, forecaster._files = fitted.settings, fitted, files
     except _DAMAGE as error:
         raise LinkcastError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."
         ) from error
     return forecaster
-
-
-def _checked_name(settings: Settings) -> str:
-    """Building a model checks its options. Those of `auto` need only suit one kind of data."""
-    if settings.model != AUTO:
-        return settings.build(on_snapshots=False).label
-    with suppress(LinkcastError):
-        settings.build(on_snapshots=True)
-        return AUTO
-    settings.build(on_snapshots=False)
-    return AUTO
 
 
 def _with_validation(events: Events, validation: Any) -> Events:

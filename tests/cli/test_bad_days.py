@@ -20,7 +20,7 @@ def signal_while_writing(number):
 
 
 def signal_while_training(number):
-    signal_during("Training", number)
+    signal_during("Learning", number)
 
 
 def fill_the_disk():

@@ -160,7 +160,7 @@ def test_demo_leaves_a_log_a_forecast_a_model_and_a_report(run):
         ("forecast orders.csv --out f.xlsx", "f.xlsx"),
         ("forecast orders.csv --save .", "is a folder"),
         ("forecast orders.csv --save -", "only --out"),
-        ("forecast shop.linkcast --horizon 1d", "--horizon can't change"),
+        ("forecast shop.linkcast --horizon 1h", "from an eighth to sixteen times"),
         ("forecast shop.linkcast --epochs 3", "--epochs can't change"),
         ("forecast shop.linkcast --as-of 2024-01-05", "before"),
         ("update orders.csv shop.linkcast", "orders.csv is not a linkcast model"),

@@ -8,6 +8,7 @@ import linkcast as lc
 
 
 def test_fit_update_and_forecast_among_the_products_in_stock(run, orders):
+    Path("shop.linkcast").unlink()
     orders = orders.assign(Quantity=1)
     returns = orders.sample(20, random_state=0).assign(Quantity=-1, product="refund")
     log = pd.concat([orders, returns])

@@ -1,4 +1,4 @@
-"""The six invariants, over every model in the registry and every stream model on every encoder."""
+"""The invariants, over every model in the registry and every stream model on every encoder."""
 
 import tracemalloc
 from copy import deepcopy

@@ -2,9 +2,11 @@ import json
 import math
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import linkcast as lc
+from linkcast.data import shop_log
 from linkcast.evaluation import Backtest, backtest
 from linkcast.models import RULES
 
@@ -39,7 +41,7 @@ def test_the_verdict_says_plainly_who_won(found):
     barely = replace(found.model, recall=found.best_rule.recall + 0.001)
     won = replace(found, standings=[barely, *found.standings[1:]])
     assert won.beats_rules
-    assert won.verdict.endswith("within the noise.")
+    assert "within the noise." in won.verdict
 
 
 def test_it_survives_strict_json(found):
@@ -60,3 +62,35 @@ def test_a_short_log_says_so(events):
     assert "too short" in found.verdict
     assert not found.beats_rules
     assert Backtest.from_json(found.to_json()).skipped == found.skipped
+
+
+def test_the_verdict_says_when_the_probabilities_failed(found):
+    assert found.probabilities_held
+    halved = replace(found, windows=[replace(row, hits=row.hits // 3) for row in found.windows])
+    assert "did not hold" in halved.verdict
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {},
+        {"new_only": True},
+        {"per": "dst"},
+        {"horizon": "14d"},
+        {"destinations": ["miso", "tofu"]},
+    ],
+    ids=str,
+)
+def test_the_default_model_is_tested_on_the_question_as_it_would_have_answered(question):
+    log = shop_log(customers=60, days=84)
+    found = backtest(log, lc.Forecaster(horizon="7d"), k=3, windows=1, **question)
+    cut = log.date.max() - pd.Timedelta(question.get("horizon", "7d").upper())
+    past, future = log[log.date <= cut], log[log.date > cut]
+    forecast = lc.Forecaster(horizon="7d").fit(past).forecast(k=3, as_of=cut, **question)
+    came = forecast.merge(
+        future.drop_duplicates(["customer", "product"]),
+        left_on=["src", "dst"],
+        right_on=["customer", "product"],
+    )
+    assert found.hits == len(came) > 0
+    assert found.promised == pytest.approx(forecast.probability.sum(), rel=1e-3)

@@ -30,7 +30,6 @@ def test_a_forecast_is_judged_as_by_hand(small):
     assert outcome.ranking_metrics() == pytest.approx(expected)
     assert outcome.band_metrics(2, 2, 3)["coverage"] == 0
     assert window.share_lost(pairs("ax", "bx")) == 0.5
-    assert window.links_among_known_nodes() == 2
 
 
 def test_new_only_leaves_repeats_out_of_the_truth(small):

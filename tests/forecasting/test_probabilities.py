@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import norm, spearmanr
 
 import linkcast as lc
-from linkcast.forecasting.spread import fit_spread, interval
+from linkcast.forecasting.overdispersion import Overdispersion, interval
 from tests.logs import START, all_pairs, poisson_log
 
 USERS, ITEMS, DAYS = 120, 40, 56
@@ -25,7 +25,7 @@ LOG = poisson_log(RATES, DAYS)
 
 @pytest.fixture(scope="module")
 def model():
-    return lc.Forecaster(horizon="7d", epochs=2).fit(LOG)
+    return lc.Forecaster(horizon="7d").fit(LOG)
 
 
 def test_likely_and_unlikely_pairs_are_calibrated(model):
@@ -43,7 +43,7 @@ def test_bounds_widen_for_cold_nodes_and_short_histories(model):
     def width(scores):
         return np.log(scores.high / scores.low).median()
 
-    short = lc.Forecaster(horizon="7d", epochs=2).fit(LOG[LOG.time < START + pd.Timedelta("14D")])
+    short = lc.Forecaster(horizon="7d").fit(LOG[LOG.time < START + pd.Timedelta("14D")])
     assert width(model.score(PAIRS.assign(src="stranger"))) > width(model.score(PAIRS))
     assert width(short.score(PAIRS)) > width(model.score(PAIRS))
 
@@ -76,6 +76,10 @@ def test_spread_is_recovered_from_links_that_repeat():
     )
     linked, again = random.random((2, len(chance))) < chance
     count = linked.sum()
-    spread = fit_spread(np.full(count, 0.2), np.tile([1.0, 0, 0, 0], (count, 1)), again[linked])
-    low, high = interval(np.array([0.2]), spread[:1], np.zeros(1))
+    keys, usual = np.arange(count), np.full(count, 0.9)
+    spread = Overdispersion.unknown()._replace(
+        keys=keys, probability=np.full(count, 0.2), variance=usual
+    )
+    factor = spread._replace(log_likelihood=spread.evidence(keys[again[linked]])).factor
+    low, high = interval(np.array([0.2]), factor * usual[:1], np.zeros(1))
     assert [low[0], high[0]] == pytest.approx(np.quantile(chance, [0.05, 0.95]), rel=0.15)

@@ -11,13 +11,13 @@ from linkcast.history import (
     Queries,
     Scales,
     facts,
+    hard_negatives,
     katz,
     recent_neighbors,
     sampled_neighbors,
-    shortlist,
 )
+from linkcast.history.features.baskets import MEMORY
 from linkcast.history.index import BURSTS, ECHO
-from linkcast.history.occasions import MEMORY
 from linkcast.updating import updated
 
 cases = pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_evidence_ignores_the_present_and_the_future(seed, directed):
     blind = Queries(past, queries.src, queries.time, queries.offsets, queries.dst)
     np.testing.assert_array_equal(queries.evidence, blind.evidence)
     np.testing.assert_array_equal(
-        *(shortlist(h, queries.src, queries.time, 5) for h in (whole, past))
+        *(hard_negatives(h, queries.src, queries.time, 5) for h in (whole, past))
     )
 
 
@@ -191,12 +191,12 @@ def test_a_cold_pair_has_no_evidence():
 def test_a_hub_is_walked_only_as_far_as_the_fan():
     leaves = np.arange(1, 5001)
     history = history_of(pd.DataFrame({"src": leaves, "dst": 0, "time": leaves}))
-    found = shortlist(history, history.src[:1], history.time[-1] + 1, 5000)
+    found = hard_negatives(history, history.src[:1], history.time[-1] + 1, 5000)
     assert 0 < np.count_nonzero(found >= 0) < 4 * Scales.of(history.events).fan
 
 
 @cases
-def test_habits_match_a_scan_of_occasions(seed, directed):
+def test_frequencies_match_a_scan_of_baskets(seed, directed):
     history = history_of(random_frame(seed).eval("time = time // 6"), directed)
     (src, dst, time), now = arcs(history), history.time[120]
     queries = everyone_asks(history, now)
@@ -204,9 +204,9 @@ def test_habits_match_a_scan_of_occasions(seed, directed):
     for u, v in zip(queries.src[queries.query_of_pair], queries.dst, strict=True):
         own = (src == u) & (time < now)
         held = np.isin(np.unique(time[own])[::-1], time[own & (dst == v)])
-        habit = (1 - MEMORY) * held @ MEMORY ** np.arange(len(held))
-        expected.append([habit, held.any() and 1 / (held.argmax() + 1)])
-    found = [column(queries, name, 1e4) for name in ("habit", "occasion_rank")]
+        frequency = (1 - MEMORY) * held @ MEMORY ** np.arange(len(held))
+        expected.append([frequency, held.any() and 1 / (held.argmax() + 1)])
+    found = [column(queries, name, 1e4) for name in ("frequency", "basket_rank")]
     np.testing.assert_allclose(np.transpose(found), expected, atol=1e-4)
 
 

@@ -78,16 +78,17 @@ def test_a_forecast_comes_with_its_true_facts(page, model, orders):
 
 def test_the_plots_are_figures_too(model):
     drawn = figures(model)
-    assert list(drawn) == ["activity", "standings", "reliability", "kinds", "training"]
+    assert list(drawn) == ["activity", "standings", "reliability", "kinds"]
     assert all(isinstance(figure, Figure) for figure in drawn.values())
     bars = [bar.get_width() for bar in drawn["standings"].axes[0].patches]
     assert bars == [standing.recall for standing in saved_backtest(model).standings]
 
 
-def test_activity_counts_what_the_back_test_counts(model):
-    windows = saved_backtest(model).windows
-    counted = activity(model.history.events, model.horizon).tail(len(windows))
-    assert list(counted["known"]) == [window.links for window in windows]
+def test_activity_counts_distinct_pairs_of_known_nodes():
+    log = pd.DataFrame({"src": list("aaabc"), "dst": list("bbbab"), "time": [1, 3, 3, 4, 4]})
+    events = lc.read_events(log)
+    counted = activity(events, events.schema.clock.duration(2))
+    assert counted[["pairs", "known"]].to_numpy().tolist() == [[1, 0], [3, 2]]
 
 
 def test_a_model_that_loses_says_so_first(model, monkeypatch, tmp_path):

@@ -18,7 +18,7 @@ def main() -> None:
     weekly = log.assign(date=log["date"].dt.to_period("W").dt.start_time)
     for kind, events in {"stream": log, "snapshots": weekly}.items():
         path = FOLDER / f"{FORMAT_VERSION}-{kind}.linkcast"
-        model = lc.Forecaster(horizon="7d", epochs=2, width=8, device="cpu").fit(events)
+        model = lc.Forecaster(horizon="7d").fit(events)
         model.save(path)
         model.forecast(k=3).to_csv(path.with_suffix(".csv"), index=False)
 

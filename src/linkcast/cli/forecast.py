@@ -1,7 +1,7 @@
 """The main job: from a log, or a saved model, to the next window's links."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from linkcast import Events, Forecaster
+    from linkcast.backtesting import Backtest
 
 ReportFile = Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")]
 
@@ -41,7 +42,7 @@ class Question:
     def about(self, events: "Events") -> dict[str, Any]:
         """The arguments for a model of `events`, checked now so that no fit is wasted."""
         from linkcast.data import read_ids
-        from linkcast.forecasting.lists import LIST_LENGTH
+        from linkcast.forecasting.top_k import LIST_LENGTH
 
         schema, clock = events.schema, events.schema.clock
         if self.as_of is not None and clock.instant(self.as_of) < events.time[-1]:
@@ -81,24 +82,26 @@ def forecast(
     check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
     from linkcast.report import add_backtest, saved_backtest, write_report
 
-    leads, saved = _leads(), source.model
+    leads, saved, horizon = _leads(), source.model, None
     if saved:
         flags = {"model": model, "checkpoint": checkpoint}
+        horizon, modelling = modelling.horizon, replace(modelling, horizon=None)
         forecaster = models.load_as_saved(saved, reading, modelling, **flags)
         arguments = question.about(forecaster.history.events)
+        arguments["horizon"] = horizon
     else:
         forecaster, events = modelling.build(model or "auto"), reading.read(source)
         arguments = question.about(events)
         models.check_save(save, events, force)
         _announce(events)
         forecaster.fit(events, checkpoint=checkpoint)
-    if backtest and (report or not saved) and not saved_backtest(forecaster):
-        complain("Back-testing a second copy on the last windows (--no-backtest skips it).", "dim")
-        add_backtest(forecaster, question.k)
+    tested = saved_backtest(forecaster, **arguments)
+    if backtest and (report or not saved) and not tested:
+        tested = add_backtest(forecaster, **arguments)
     chunks = forecaster.forecast_chunks(**arguments)
     if not leads:
         return drain(chunks)
-    _tell(forecaster, saved, question.as_of)
+    _tell(forecaster, saved, tested, forecaster.window(question.as_of, horizon))
     if save:
         models.save_model(forecaster, save, force)
     best: list[pd.DataFrame] = []
@@ -106,7 +109,9 @@ def forecast(
     if save:
         say(f"Saved the model to {save}.")
     if report:
-        write_report(forecaster, report, best[0], as_of=question.as_of, backtest=False)
+        write_report(
+            forecaster, report, best[0], as_of=question.as_of, backtest=False, horizon=horizon
+        )
         say(f"Wrote the report to {report}.")
     return None
 
@@ -128,13 +133,14 @@ def _announce(events: "Events") -> None:
     complain(f"Fitting {len(events):,} events (--src {src} --dst {dst} --time {time}).", "dim")
 
 
-def _tell(forecaster: "Forecaster", saved: Path | None, as_of: str | None) -> None:
-    from linkcast.report import saved_backtest
+def _tell(
+    forecaster: "Forecaster", saved: Path | None, tested: "Backtest | None", bounds: tuple[int, int]
+) -> None:
     from linkcast.report.wording import window_text
 
-    tested, history = saved_backtest(forecaster), forecaster.history
-    window = window_text(history.schema.clock, *forecaster.window(as_of), forecaster.horizon)
-    if tested and not tested.beats_rules:
+    history = forecaster.history
+    window = window_text(history.schema.clock, *bounds)
+    if tested and not (tested.beats_rules and tested.probabilities_held):
         say(f"{tested.verdict}\n", "bold yellow")
     if saved:
         models.tell_model(forecaster, saved)

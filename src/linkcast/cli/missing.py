@@ -35,7 +35,7 @@ def missing(
         forecaster.fit(events)
     heading(f"Missing links by {forecaster.label}")
     clock = forecaster.history.schema.clock
-    snapshot = window_text(clock, *forecaster.window(), forecaster.horizon)
+    snapshot = window_text(clock, *forecaster.window())
     say(f"  Snapshot: {snapshot}.")
     models.tell_notes(forecaster)
     Delivery([forecaster.missing(k)], out).show()

@@ -11,8 +11,8 @@ from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
     from linkcast import Events, Forecaster
+    from linkcast.backtesting import Backtest
     from linkcast.data import Clock
-    from linkcast.evaluation import Backtest
 
 Force = Annotated[
     bool, Option("--force", help="Let --save replace a model that has events which this one lacks.")
@@ -79,14 +79,9 @@ def tell_notes(forecaster: "Forecaster") -> None:
 
 
 def tell_backtest(tested: "Backtest", clock: "Clock") -> None:
-    from linkcast.report.wording import rounded
-
     heading(f"Back-test, up to {clock.format_instant(tested.windows[-1].end)}")
-    if tested.beats_rules:
-        say(f"  {tested.verdict}")
-    hits = sum(window.hits for window in tested.windows)
-    promised = sum(window.expected_hits for window in tested.windows)
-    say(f"  Its probabilities promised {rounded(promised)} hits, and {hits:,} came true.\n")
+    if tested.beats_rules and tested.probabilities_held:
+        say(f"  {tested.verdict}\n")
     titles = {
         "label": "model",
         "recall": f"recall@{tested.k}",

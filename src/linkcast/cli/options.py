@@ -23,6 +23,10 @@ AsOf = Annotated[
     str | None,
     Option(metavar="TIME", help="Where the window starts.", show_default="the history's end"),
 ]
+Horizon = Annotated[
+    str | None,
+    Option(metavar="LENGTH", help="The window's length.", show_default="the model's own"),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
 

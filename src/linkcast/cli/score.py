@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from linkcast.cli.options import AsOf, ModelFile, Out
+from linkcast.cli.options import AsOf, Horizon, ModelFile, Out
 from linkcast.cli.output import STDOUT, Delivery, check_outputs
 from linkcast.cli.terminal import say
 
@@ -15,6 +15,7 @@ def score(
     pairs: Annotated[Path, Argument(metavar="PAIRS", help="A table of sources and destinations.")],
     out: Out = STDOUT,
     as_of: AsOf = None,
+    horizon: Horizon = None,
 ) -> None:
     """Give each pair's chance of linking in the next window, and how many of them will."""
     check_outputs([model, pairs], out=out)
@@ -25,9 +26,9 @@ def score(
     forecaster = load(model)
     schema = forecaster.history.schema
     asked = read_pairs(pairs, schema)
-    say(f"Window: {window_text(schema.clock, *forecaster.window(as_of), forecaster.horizon)}.")
-    Delivery([forecaster.score(asked, as_of)], out).show()
-    mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of))
+    say(f"Window: {window_text(schema.clock, *forecaster.window(as_of, horizon))}.")
+    Delivery([forecaster.score(asked, as_of, horizon)], out).show()
+    mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of, horizon))
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Events
 from linkcast.evaluation.links import LinkSet, directed_links
-from linkcast.forecasting.past import pair_keys
+from linkcast.forecasting.labels import pair_keys
 from linkcast.metrics import historical_negatives, random_negatives
 
 Negatives = Literal["all", "random", "historical"]

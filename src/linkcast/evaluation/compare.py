@@ -14,6 +14,7 @@ from linkcast.evaluation import snapshots
 from linkcast.evaluation.gsnop_protocol import GSNOPRanking
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.ranking import Ranking
+from linkcast.evaluation.sequences import NextBasket, NextItem
 from linkcast.evaluation.window import Rolling
 from linkcast.forecaster import Forecaster
 
@@ -22,6 +23,8 @@ PROTOCOLS: dict[str, Protocol] = {
     "ranking": Ranking(),
     "gsnop-0.3": GSNOPRanking(split=(0.3, 0.2, 0.5)),
     "gsnop-0.1": GSNOPRanking(split=(0.1, 0.1, 0.8)),
+    "next-item": NextItem(),
+    "next-basket": NextBasket(),
     **snapshots.PROTOCOLS,
 }
 

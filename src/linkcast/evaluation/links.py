@@ -6,7 +6,7 @@ import numpy as np
 
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Events
-from linkcast.forecasting.past import pair_keys
+from linkcast.forecasting.labels import pair_keys
 from linkcast.metrics import hashed_integers
 
 _SAMPLE_SLOT = 2**40  # Beyond the slots that negatives are drawn from.

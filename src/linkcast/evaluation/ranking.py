@@ -14,7 +14,7 @@ from linkcast.evaluation.links import directed_links, distinct_nodes, fixed_samp
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.splits import Periods, by_count, three_periods
 from linkcast.forecaster import Forecaster
-from linkcast.forecasting.past import pair_keys
+from linkcast.forecasting.labels import pair_keys
 
 POOLED_NEGATIVES = 100
 """AP and AUC keep at most this many negatives of an event, which bounds their memory."""

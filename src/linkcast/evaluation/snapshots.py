@@ -13,8 +13,8 @@ from linkcast.arrays import Floats, Ints
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.protocol import Metrics, Protocol
+from linkcast.fitting.horizon import choose_horizon
 from linkcast.forecaster import Forecaster, Ticks
-from linkcast.forecasting.horizon import choose_horizon
 from linkcast.history import History
 from linkcast.metrics import average_precision, hashed_integers, roc_auc
 from linkcast.models.snapshot.grid import Grid

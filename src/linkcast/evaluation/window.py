@@ -13,8 +13,8 @@ from linkcast.errors import LinkcastError
 from linkcast.evaluation.outcomes import Window
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.splits import by_count, describe_span, period_ends
+from linkcast.fitting.horizon import choose_horizon
 from linkcast.forecaster import Forecaster, Ticks
-from linkcast.forecasting.horizon import choose_horizon
 from linkcast.progress import track
 
 VALIDATION_START = 0.7

@@ -1,1 +1,1 @@
-"""From a model's scores to forecasts: candidates, probabilities and their uncertainty."""
+"""From a history to probabilities for a window: the default model."""

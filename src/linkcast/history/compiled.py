@@ -1,19 +1,25 @@
 """How kernels are compiled, and how they are spread over the cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
+from threading import current_thread
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.extending import intrinsic
+from threadpoolctl import ThreadpoolController
 
 from linkcast.arrays import Ints
 from linkcast.history.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
+_WORKER = "linkcast"
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _SLICES_PER_THREAD = 4
 
@@ -30,6 +36,11 @@ def kernel(function: Function) -> Function:
 def view_kernel(function: Function) -> Function:
     """A helper that returns part of an array, which without the runtime only inlined code can."""
     return _compiled(function, inline="always")
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be added up in any order, so that they vectorise."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
 
 
 def _compiled(function: Function, **options: Any) -> Function:
@@ -57,13 +68,40 @@ def in_parallel(work: Callable[[slice], None], count: int, grain: int = 32) -> N
 
     `grain` is the fewest rows that are worth a thread.
     """
-    threads = min(numba.config.NUMBA_NUM_THREADS, count // grain)  # type: ignore[attr-defined]
-    if threads < 2:
-        return work(slice(0, count))
-    edges = np.linspace(0, count, threads * _SLICES_PER_THREAD + 1).astype(int)
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, map(slice, edges[:-1], edges[1:])))
-    return None
+    threads = min(_threads(), count // grain)
+    edges = np.linspace(0, count, threads * _SLICES_PER_THREAD + 1 if threads > 1 else 2)
+    map_in_parallel(work, list(map(slice, edges[:-1].astype(int), edges[1:].astype(int))))
+
+
+def map_in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`map` on those threads. A worker that maps does so alone, as the cores are taken."""
+    if len(tasks) < 2 or _threads() < 2 or current_thread().name.startswith(_WORKER):
+        return list(map(work, tasks))
+    pool = ThreadPoolExecutor(_threads(), _WORKER)
+    try:
+        with single_threaded_blas():
+            return list(pool.map(work, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS's own threads go on spinning after each product, on the cores that kernels need."""
+    blas = _blas()
+    # If it has one already, another thread may have set that, and will put the limit back.
+    alone = all(library.num_threads == 1 for library in blas.lib_controllers)
+    with nullcontext() if alone else blas.limit(limits=1):
+        yield
+
+
+def _threads() -> int:
+    return numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def as_nodes(nodes: Ints) -> Ints:

@@ -6,11 +6,11 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel
+from linkcast.history.features.tally import Tally, clear, reached
+from linkcast.history.features.walks import DAMPING, WALKS, walk
 from linkcast.history.index import Index, pair_arcs, slowest_rate
 from linkcast.history.queries import Queries
-from linkcast.history.tally import WALKS, Tally, clear, reached
 from linkcast.history.timelines import arcs_before
-from linkcast.history.walks import DAMPING, walk
 
 
 class Facts(NamedTuple):

@@ -75,6 +75,10 @@ class History:
         known[self.nodes.node[self.nodes.since < time]] = True
         return known & self.can_take(role)
 
+    def first_events(self, nodes: Ints) -> Ints:
+        """The row of each node's first event: `len(self)` or more for one that has none."""
+        return grown(self._first_event, self.node_count, _NEVER)[nodes]
+
     def known_before(self, time: int, role: Role | None = None) -> Ints:
         """Those nodes, in an order that doesn't depend on their numbering."""
         if len(self._hash_order) != self.node_count:

@@ -86,6 +86,10 @@ class Index(NamedTuple):
             by_pair=self.by_pair.prefix(size),
         )
 
+    def transposed(self) -> Self:
+        """With every arc reversed, for look-ups by node. `pair_arcs` still takes the true order."""
+        return self._replace(src=self.dst, dst=self.src, by_src=self.by_dst, by_dst=self.by_src)
+
     def limits(self, times: Ints) -> Ints:
         """How many arcs come strictly before each time."""
         return as_longs(np.searchsorted(self.time[: self.size], times))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.evidence import pair_evidence
+from linkcast.history.features.evidence import pair_evidence
 from linkcast.history.history import History
 
 

@@ -46,6 +46,8 @@ class Plan:
     horizon: Duration
     origin: int
     checkpoint: Path | None = None
+    refits: bool = True
+    """Whether the validation period is learned from too, in the end."""
 
 
 class Model(ABC):

@@ -37,11 +37,7 @@ MODELS: dict[str, Callable[[Setup], Model]] = {
 }
 
 
-def build_model(name: str, setup: Setup, on_snapshots: bool) -> Model:
-    """`auto` goes by the data: `on_snapshots` says that it is a few evenly spaced snapshots."""
-    if name == AUTO:
-        takes_snapshots = setup.task == "missing" or (on_snapshots and setup.encoder is None)
-        name = "sgrnn" if takes_snapshots else "gsnop"
+def build_model(name: str, setup: Setup) -> Model:
     if name not in MODELS:
         names = [AUTO, *MODELS]
         guess = "".join(f" Did you mean {n!r}?" for n in get_close_matches(name, names, 1))

@@ -74,6 +74,7 @@ class Rule(Model):
         pass
 
 
+SCORES = {rule.__name__: rule for rule in (edgebank, recency, popularity, counts, katz)}
 RULES: dict[str, Callable[[Setup], Model]] = {
-    rule.__name__: partial(Rule, rule) for rule in (edgebank, recency, popularity, counts, katz)
+    name: partial(Rule, rule) for name, rule in SCORES.items()
 }

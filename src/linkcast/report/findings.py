@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from linkcast import evaluation
+from linkcast.backtesting import Backtest, run_backtest
 from linkcast.data import Clock, Events
 from linkcast.errors import LinkcastError
-from linkcast.evaluation import Backtest
-from linkcast.forecaster import Forecaster
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.questions import Question
 
 MOST_ROWS = 20_000
 """Forecasts on the page: about 4 MB."""
@@ -19,6 +19,13 @@ MOST_ROWS = 20_000
 _MOST_WINDOWS = 120
 _YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
 """In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
+
+
+class Forecaster(Protocol):
+    """All that the report needs of one."""
+
+    @property
+    def fitted(self) -> Fitted: ...
 
 
 @dataclass(frozen=True)
@@ -34,33 +41,48 @@ class Findings:
     training_log: pd.DataFrame
 
     @classmethod
-    def of(cls, forecaster: Forecaster, as_of: Any = None, backtest: bool = True) -> "Findings":
-        """With `backtest`, one is run unless the forecaster carries one."""
-        _check_drawable(forecaster.history.events, forecaster.window(as_of)[1])
-        tested = saved_backtest(forecaster)
+    def of(
+        cls, forecaster: Forecaster, as_of: Any = None, backtest: bool = True, horizon: Any = None
+    ) -> "Findings":
+        """With `backtest`, one is run unless the forecaster carries one for this horizon."""
+        fitted, question = forecaster.fitted, Question(as_of=as_of, horizon=horizon)
+        _check_drawable(fitted.history.events, question.window(fitted)[1])
+        tested, length = saved_backtest(forecaster), question.length(fitted)
+        if tested and tested.horizon != fitted.history.schema.clock.format_duration(length):
+            tested = None
         if backtest and tested is None:
-            tested = add_backtest(forecaster)
+            tested = add_backtest(forecaster, horizon=horizon)
         return cls(
-            clock=forecaster.history.schema.clock,
-            window=forecaster.window(as_of),
-            horizon=forecaster.horizon,
-            expected_links=forecaster.expected_links(as_of),
-            activity=activity(forecaster.history.events, forecaster.horizon),
+            clock=fitted.history.schema.clock,
+            window=question.window(fitted),
+            horizon=length,
+            expected_links=question.outlook(fitted).expected_in_all(),
+            activity=activity(fitted.history.events, length),
             backtest=tested,
-            training_log=forecaster.training_log,
+            training_log=pd.DataFrame(fitted.log),
         )
 
 
-def add_backtest(forecaster: Forecaster, k: int = 10) -> Backtest:
-    """Back-tests a fitted forecaster on its history. The result is saved with it."""
-    result = evaluation.backtest(forecaster.history.events, forecaster, k)
-    forecaster.extras["backtest"] = result.to_json()
+def add_backtest(forecaster: Forecaster, k: int = 10, **question: Any) -> Backtest:
+    """Back-tests a fitted forecaster on its history. The result is saved with it.
+
+    `question` takes the other arguments of `forecast`.
+    """
+    fitted = forecaster.fitted
+    result = run_backtest(fitted, Question(k=k, **question))
+    fitted.extras["backtest"] = result.to_json()
     return result
 
 
-def saved_backtest(forecaster: Forecaster) -> Backtest | None:
-    saved = forecaster.extras.get("backtest")
-    return Backtest.from_json(saved) if saved else None
+def saved_backtest(forecaster: Forecaster, **question: Any) -> Backtest | None:
+    """The one that it carries. If a question is given, only if it tested that one."""
+    fitted = forecaster.fitted
+    if not (saved := fitted.extras.get("backtest")):
+        return None
+    tested, asked = Backtest.from_json(saved), Question(**question)
+    length = fitted.history.schema.clock.format_duration(asked.length(fitted))
+    same = (tested.k, tested.horizon, tested.question) == (asked.k, length, asked.summary())
+    return tested if same or not question else None
 
 
 def likeliest(*forecasts: pd.DataFrame) -> pd.DataFrame:

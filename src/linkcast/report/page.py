@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from linkcast.files import atomic_write
-from linkcast.forecaster import Forecaster
+from linkcast.fitting.answers import pair_facts
+from linkcast.fitting.questions import Question
 from linkcast.report import plots, wording
-from linkcast.report.findings import MOST_ROWS, Findings, likeliest
+from linkcast.report.findings import MOST_ROWS, Findings, Forecaster, likeliest
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -34,30 +35,34 @@ def write_report(
     *,
     as_of: Any = None,
     backtest: bool = True,
+    horizon: Any = None,
 ) -> None:
     """Writes the page for `forecast`, made `as_of` that time; by default every source's top 10.
 
-    With `backtest`, one is run unless the forecaster carries one, which takes about as long as
-    the fit did.
+    With `backtest`, one is run unless the forecaster carries one.
     """
     with atomic_write(path) as draft:
         if forecast is None:
-            forecast = reduce(likeliest, forecaster.forecast_chunks(as_of=as_of))
-        page = _render(forecaster, Findings.of(forecaster, as_of, backtest), likeliest(forecast))
+            forecast = reduce(
+                likeliest, Question(as_of=as_of, horizon=horizon).lists(forecaster.fitted).frames()
+            )
+        page = _render(
+            forecaster, Findings.of(forecaster, as_of, backtest, horizon), likeliest(forecast)
+        )
         draft.write_text(page, encoding="utf-8")
 
 
 def _render(forecaster: Forecaster, found: Findings, forecast: pd.DataFrame) -> str:
     drawn = plots.draw(found) | {"narrow_activity": plots.draw_activity(found, plots.NARROW)}
-    events = forecaster.history.events
+    events = forecaster.fitted.history.events
     return _template().render(
-        label=forecaster.label,
-        seed=forecaster.settings.seed,
-        notes=forecaster.notes,
+        label=forecaster.fitted.settings.label,
+        seed=forecaster.fitted.settings.seed,
+        notes=forecaster.fitted.notes,
         events=events,
         ends=_column_titles(events.schema.columns),
         found=found,
-        window=wording.window_text(found.clock, *found.window, found.horizon),
+        window=wording.window_text(found.clock, *found.window),
         backtest=found.backtest,
         rules=_RULES,
         images={name: _data_uri(figure) for name, figure in drawn.items()},
@@ -87,7 +92,7 @@ def _column_titles(columns: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _with_facts(forecast: pd.DataFrame, forecaster: Forecaster, found: Findings) -> pd.DataFrame:
-    facts = forecaster.facts(forecast)
+    facts = pair_facts(forecaster.fitted.history, forecast)
     ages = found.clock.values(found.window[0]) - facts["last"].to_numpy()
     if found.clock.dated:
         ages = ages / np.timedelta64(1, "s")

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from linkcast.evaluation import Backtest
-from linkcast.forecaster import Forecaster
-from linkcast.report.findings import Findings
+from linkcast.backtesting import Backtest
+from linkcast.report.findings import Findings, Forecaster
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,15 +41,11 @@ def draw(found: Findings) -> dict[str, "Figure"]:
 def draw_activity(found: Findings, size: Size) -> "Figure":
     figure, (axes,) = _canvas(size)
     place, (start, end) = lambda ticks: found.clock.values(found.clock.local(ticks)), found.window
-    past, half = found.activity, (end - start) // 2
+    past = found.activity
     edges = place(np.append(past["start"], past["start"].iloc[-1] + end - start))
     axes.stairs(past["pairs"], edges, fill=True, color="#e3e8ed", label="with a newcomer")
     axes.stairs(past["known"], edges, fill=True, color=_PALE, label="among known ids")
     axes.stairs(past["known"], edges, baseline=None, color=_BLUE, linewidth=1.2)
-    if found.backtest and (rows := found.backtest.windows):
-        middles = place(np.array([row.start + half for row in rows]))
-        bands = [row.links_low for row in rows], [row.links_high for row in rows]
-        axes.vlines(middles, *bands, color=_SOFT, linewidth=1.2, label="back-test's bands")
     mean, low, high = found.expected_links
     span = place(np.array([start, end]))
     axes.fill_between(span, low, high, color=_AMBER, alpha=0.35, lw=0, label="forecast, 90% band")
@@ -59,7 +54,7 @@ def draw_activity(found: Findings, size: Size) -> "Figure":
     axes.margins(x=0.01)
     if found.clock.dated:
         _label_dates(axes, most=int(size[0]) + 2)
-    _legend(figure, columns=4 if size == WIDE else 2)
+    _legend(figure, columns=3 if size == WIDE else 2)
     return figure
 
 

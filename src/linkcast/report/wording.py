@@ -21,11 +21,19 @@ def rounded(count: float) -> str:
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
 
 
-def window_text(clock: Clock, start: int, end: int, horizon: int) -> str:
+def window_text(clock: Clock, start: int, end: int) -> str:
     """The window `(start, end]`."""
     after, until = clock.format_instant(start), clock.format_instant(end)
-    length = clock.format_duration(horizon) if clock.dated else "times"
-    return f"the {length} after {after}, up to and including {until}"
+    return f"the {_length(clock, start, end)} after {after}, up to and including {until}"
+
+
+def _length(clock: Clock, start: int, end: int) -> str:
+    if not clock.day:
+        return "times"
+    for unit in (clock.duration("1mo"), clock.day):
+        if clock.after(start, unit, steps := clock.steps_between(start, end, unit)) == end:
+            return clock.format_duration(steps * unit)
+    return clock.format_duration(end - start)
 
 
 def pair_facts(count: int, age: float, clock: Clock) -> str:

@@ -15,6 +15,22 @@ def migrated(state: State, version: int) -> State:
 
 def _from_format_1(state: State) -> None:
     _schema_from_format_1(state["events"])
+    _fit_from_format_1(state)
+
+
+def _fit_from_format_1(state: State) -> None:
+    """Its window head is dropped. What is None, or not among the contexts, is learned again."""
+    settings, on_snapshots = state["settings"], state.pop("on_snapshots")
+    state["calibrated"] = state.pop("head") is not None
+    state |= {"refits": True, "step": None, "stacking": None, "ranker": None, "contexts": {}}
+    if settings["model"] != "auto":
+        return
+    was_sgrnn = settings["task"] == "missing" or (on_snapshots and settings["encoder"] is None)
+    if settings["evidence"]:
+        ranker = {"model": state["model"], "scales": state["scales"]}
+        state |= {"model": None, "log": {}, "ranker": None if was_sgrnn else ranker}
+    elif was_sgrnn and settings["task"] == "forecast":
+        settings["model"] = "sgrnn"
 
 
 def _schema_from_format_1(events: State) -> None:

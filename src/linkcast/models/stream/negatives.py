@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.history import History, shortlist
+from linkcast.history import History, hard_negatives
 from linkcast.history.hashing import hash_rows
 from linkcast.metrics import hashed_integers
 
@@ -42,7 +42,9 @@ class Negatives:
         others = self.pool[hashed_integers(keys[:, None], np.arange(count), len(self.pool))]
         weight: Floats = np.ones(others.shape)
         if self.hard:
-            others, weight = self._for_all_nodes(shortlist(history, src, time, self.hard), others)
+            others, weight = self._for_all_nodes(
+                hard_negatives(history, src, time, self.hard), others
+            )
         candidates = np.column_stack([dst, others])
         weight = np.column_stack([np.ones(len(rows)), weight])
         weight[:, 1:] *= ~self._are_true(src, dst, time, candidates[:, 1:])

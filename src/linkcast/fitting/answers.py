@@ -1,0 +1,54 @@
+"""Answers about given pairs and nodes, in the log's own ids."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from linkcast.arrays import Floats
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.naming import named_pairs
+from linkcast.fitting.questions import Question
+from linkcast.fitting.ranker import lock_of
+from linkcast.forecasting.embeddings import embed
+from linkcast.forecasting.outlook import Outlook
+from linkcast.history import History, Queries, facts
+
+
+def score(outlook: Outlook, pairs: Any) -> pd.DataFrame:
+    frame, src, dst = named_pairs(outlook.history, pairs)
+    probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
+    return frame.assign(probability=probability, low=low, high=high)
+
+
+def raw_scores(fitted: Fitted, pairs: Any, as_of: Any) -> Floats:
+    _, src, dst = named_pairs(fitted.history, pairs)
+    value = Question(as_of=as_of).outlook(fitted, raw=True).estimate(src, dst).value
+    return value if fitted.model else logit(value)
+
+
+def expected_hits(outlook: Outlook, pairs: Any) -> tuple[float, float, float]:
+    _, src, dst = named_pairs(outlook.history, pairs)
+    return outlook.expected(src, dst, np.ones(len(src)))
+
+
+def pair_facts(history: History, pairs: Any) -> pd.DataFrame:
+    _, src, dst = named_pairs(history, pairs)
+    known = facts(Queries.of_pairs(history, src, int(history.time[-1]) + 1, dst))
+    last = pd.Series(history.schema.clock.values(history.time[known.last_event]))
+    return pd.DataFrame({"count": known.count, "last": last.where(known.count > 0)})
+
+
+def embeddings(fitted: Fitted, as_of: Any) -> pd.DataFrame:
+    history, cutoff = fitted.history, Question(as_of=as_of).outlook(fitted, raw=True).window.cutoff
+    nodes = history.known_before(cutoff.time + 1)
+    if fitted.model:
+        with lock_of(fitted.model):
+            moments = fitted.model.embed(history, nodes, cutoff.time + 1)
+    else:
+        moments = embed(cutoff, nodes)
+    kinds = np.array(["src", "dst"] if history.schema.bipartite else ["node"])
+    who = {"id": history.vocabulary.labels(nodes), "kind": kinds[history.vocabulary.kinds[nodes]]}
+    mean, std = map(pd.DataFrame, moments)
+    return pd.concat([pd.DataFrame(who), mean.add_prefix("mean_"), std.add_prefix("std_")], axis=1)

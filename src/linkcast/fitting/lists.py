@@ -1,0 +1,81 @@
+"""Top-k lists for many nodes: in bounded chunks, shared among processes, in the log's own ids."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from linkcast.arrays import Ints
+from linkcast.distributed import gather, world
+from linkcast.fitting.naming import Named
+from linkcast.forecasting.top_k import TopK
+from linkcast.progress import track
+
+_PAIRS_PER_FRAME = 1 << 21
+"""A source is explored once for each frame that has it, so frames of destinations are long."""
+
+
+@dataclass(frozen=True)
+class TopLists:
+    top: TopK
+    queries: Named
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        """At least one frame, so that an empty forecast still has its columns.
+
+        Processes take chunks in turn, and each of them yields them all.
+        """
+        chunks, (rank, ranks) = self._chunks(), world()
+        turns = range(0, len(chunks), ranks)
+        for turn in track(turns, "Forecasting", len(turns)):
+            own = chunks[turn : turn + ranks][rank : rank + 1]
+            for frames in gather([self._frame(rows) for rows in own]):
+                yield from frames
+
+    def frame(self) -> pd.DataFrame:
+        first, *others = self.frames()
+        return pd.concat([first, *others], ignore_index=True) if others else first
+
+    def candidates(self) -> pd.DataFrame:
+        """Every pair that `frames` scores."""
+        frames = [
+            pd.DataFrame(self._ids(rows, *self.top.candidates(self.queries.nodes[rows])[:2]))
+            for rows in self._chunks()
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    def overall_best(self) -> pd.DataFrame:
+        """The best `k` pairs of all the lists together. An undirected pair appears once."""
+        outlook, k = self.top.outlook, self.top.k
+        outlook.calibrated()
+        best = pd.concat([frame.nlargest(2 * k, "probability") for frame in self.frames()])
+        best = best.sort_values("probability", ascending=False, kind="stable")
+        if outlook.history.symmetric:
+            lookup = outlook.history.vocabulary.lookup
+            ends = np.sort([lookup(best[end], "src") for end in ("src", "dst")], axis=0)
+            best = best[~pd.DataFrame(ends.T).duplicated().to_numpy()]
+        best = best.head(k).reset_index(drop=True)
+        return best.assign(rank=np.arange(1, len(best) + 1))
+
+    def _chunks(self) -> list[slice]:
+        count = len(self.queries.nodes)
+        step = max(min(_PAIRS_PER_FRAME // self.top.retrieval.size, -(-count // world()[1])), 1)
+        return [slice(start, start + step) for start in range(0, count or 1, step)]
+
+    def _ids(self, rows: slice, query: Ints, found: Ints) -> dict[str, np.ndarray]:
+        labels = self.top.outlook.history.vocabulary.labels(found)
+        src, dst = self.top.retrieval.oriented(self.queries.labels[rows][query], labels)
+        return {"src": src, "dst": dst}
+
+    def _frame(self, rows: slice) -> pd.DataFrame:
+        outlook, top = self.top.outlook, self.top.of(self.queries.nodes[rows])
+        probability, low, high = outlook.with_bounds(top.src, top.dst, top.estimate)
+        return pd.DataFrame(
+            {
+                **self._ids(rows, top.query, top.src if self.top.reverse else top.dst),
+                **{"rank": top.rank, "probability": probability, "low": low, "high": high},
+                "is_new": outlook.facts(top.src, top.dst).count == 0,
+            },
+            copy=False,
+        )

@@ -1,0 +1,102 @@
+"""A user's question, checked and put to one frozen fit."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from linkcast.checks import one_of
+from linkcast.data import Duration, Role
+from linkcast.errors import LinkcastError
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.horizon import Ticks, asked_horizon
+from linkcast.fitting.lists import TopLists
+from linkcast.fitting.naming import allowed_nodes, named_nodes
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.top_k import LIST_LENGTH, TopK
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """The arguments of `Forecaster.forecast`."""
+
+    sources: Any = None
+    k: int = 10
+    destinations: Any = None
+    per: Role = "src"
+    new_only: bool = False
+    as_of: Any = None
+    horizon: Any = None
+
+    def __post_init__(self) -> None:
+        one_of(["src", "dst"]).check("per", self.per)
+        LIST_LENGTH.check("k", self.k)
+
+    def length(self, fitted: Fitted) -> Duration:
+        """The horizon."""
+        own, clock = fitted.plan.horizon, fitted.history.schema.clock
+        length = own if self.horizon is None else asked_horizon(clock, self.horizon, own)
+        if length != own and (fitted.settings.task == "missing" or not fitted.settings.evidence):
+            raise LinkcastError(
+                f"This model answers only for its own horizon, {clock.format_duration(own)}. "
+                "Leave out horizon, or fit again with the one that you want."
+            )
+        return length
+
+    def window(self, fitted: Fitted) -> tuple[int, int]:
+        return fitted.window(self._start(fitted), self.length(fitted))
+
+    def outlook(self, fitted: Fitted, raw: bool = False) -> Outlook:
+        start, end = self.window(fitted)
+        if log.isEnabledFor(logging.INFO):
+            show = fitted.history.schema.clock.format_instant
+            log.info("Looking at the window (%s, %s].", show(start), show(end))
+        outlook = fitted.outlook(fitted.cut(self._start(fitted)), end, raw)
+        if note := self.silence(fitted):
+            log.warning(note)
+        return outlook
+
+    def silence(self, fitted: Fitted) -> str | None:
+        """What to say if the log is silent, up to `as_of`, longer than its calendar explains."""
+        start, end = self.window(fitted)
+        if self.as_of is None or not fitted.learner.window(start, end).calendar.is_silent():
+            return None
+        show = fitted.history.schema.clock.format_instant
+        return (
+            f"The log is silent from {show(fitted.history.time[-1])} to {show(start)}. That is "
+            "taken for a closure or a late export, and the forecast is for business as before."
+        )
+
+    def lists(self, fitted: Fitted, task: str = "forecast") -> TopLists:
+        if task != fitted.settings.task:
+            raise LinkcastError(
+                f"This model is for task={fitted.settings.task!r}. Fit one with task={task!r}."
+            )
+        asked = self.destinations if self.per == "dst" else self.sources
+        queries = named_nodes(fitted.history, asked, self.per)
+        return TopLists(self.top_k(self.outlook(fitted)), queries)
+
+    def top_k(self, outlook: Outlook) -> TopK:
+        reverse = self.per == "dst"
+        choice, role = (self.sources, "src") if reverse else (self.destinations, "dst")
+        allowed = allowed_nodes(outlook.window.cutoff, choice, role)  # type: ignore[arg-type]
+        return TopK(outlook, allowed, int(self.k), self.new_only, reverse)
+
+    def summary(self) -> dict[str, Any]:
+        """What tells it from other questions of the same `k` and horizon, as JSON values."""
+        named = {"sources": self.sources, "destinations": self.destinations}
+        digests = {name: _digest(ids) for name, ids in named.items() if ids is not None}
+        return {"per": self.per, "new_only": bool(self.new_only), **digests}
+
+    def _start(self, fitted: Fitted) -> int | None:
+        if self.as_of is None or isinstance(self.as_of, Ticks):
+            return self.as_of
+        return fitted.history.schema.clock.instant(self.as_of)
+
+
+def _digest(ids: Any) -> str:
+    return hashlib.sha256(repr(np.asarray(ids, object).tolist()).encode()).hexdigest()[:12]

@@ -1,0 +1,138 @@
+"""A fit as the state of a model file, and back. A bad file fails when loaded, not when used."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from linkcast.arrays import Floats, State
+from linkcast.data import Events, time_step
+from linkcast.data.ticks import MAX_TICKS
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.ranker import Ranker, lock_of, scorer_of
+from linkcast.fitting.settings import Settings
+from linkcast.forecasting.calibration import Stacking
+from linkcast.forecasting.context import Context
+from linkcast.history import History, Scales
+from linkcast.models import Plan
+
+log = logging.getLogger(__name__)
+
+_SAVED_CONTEXTS = 3
+"""The latest few, so that late events in the last window don't cost all the others."""
+
+
+def to_state(fitted: Fitted) -> State:
+    plan, history, model = fitted.plan, fitted.history, None
+    if fitted.model:
+        with lock_of(fitted.model):
+            model = fitted.model.to_state()
+    return {
+        "settings": fitted.settings.to_state(int(plan.horizon)),
+        "plan": [plan.train_end, int(plan.horizon), plan.origin],
+        "refits": plan.refits,
+        "step": int(fitted.step),
+        "calibrated": fitted.calibrated,
+        "events": history.events.to_state(),
+        "scales": list(history.index.scales),
+        "model": model,
+        "stacking": list(fitted.stacking),
+        "ranker": fitted.ranker.to_state(history, plan),
+        "contexts": _contexts(fitted.advanced()) if fitted.calibrated else {},
+        "log": {
+            name: np.array([row[name] for row in fitted.log]) for name in next(iter(fitted.log), {})
+        },
+        "extras": fitted.extras,
+    }
+
+
+def from_state(state: State, encoder: Any, device: str) -> Fitted:
+    events = _events(state["events"])
+    clock, plan = events.schema.clock, _plan(state, events)
+    settings = Settings.from_state(state["settings"], clock, encoder, device)
+    scales = Scales.from_state(state["scales"])
+    history = History(events, scales.tied_to(plan.horizon) if settings.is_default else scales)
+    columns = [column.tolist() for column in state["log"].values()]
+    _require(state["calibrated"] in (True, False), "flags")
+    step = state["step"] or int(time_step(events.until(plan.origin)) or plan.horizon)
+    fitted = Fitted(
+        settings,
+        plan,
+        history,
+        clock.span(_whole(step, "time step", lowest=1)),
+        state["calibrated"],
+        stacking=Stacking(*_floats(state["stacking"] or [0.0, 0.0], "stacking", 2).tolist()),
+        log=[dict(zip(state["log"], row, strict=True)) for row in zip(*columns, strict=True)],
+        ranker=Ranker.from_state(state["ranker"], history, plan),
+        extras=dict(state["extras"]),
+    )
+    for key, saved in state["contexts"].items():
+        if key.startswith(settings.processes.digest):
+            fitted.caches.contexts.put(key, Context.from_state(saved, fitted.learner.empty))
+    keys = _keys(fitted) if fitted.calibrated else []
+    if keys and not any(map(fitted.caches.contexts.get, keys)):
+        log.warning(
+            "This model file is from another version of linkcast, so its probabilities are learned "
+            "again from its history. Save it to keep them."
+        )
+    if (model := settings.build()) is None:
+        return fitted
+    if state["model"] is None:
+        log.warning(f"{model.label} has changed since this file was saved, so it is trained again.")
+        return fitted.trained()
+    model.restore(state["model"], history, plan)
+    if state["stacking"] is None and fitted.calibrated and settings.evidence:
+        scorer = scorer_of(model, history)
+        fitted = replace(fitted, stacking=Stacking.fit(fitted.learner, scorer, model.unseen_after))
+    return replace(fitted, model=model)
+
+
+def _keys(fitted: Fitted) -> list[str]:
+    return fitted.learner.keys(fitted.learner.past(fitted.cut()))[-_SAVED_CONTEXTS:]
+
+
+def _contexts(fitted: Fitted) -> State:
+    held = {key: fitted.caches.contexts.get(key) for key in _keys(fitted)}
+    return {key: context.to_state() for key, context in held.items() if context}
+
+
+def _events(state: State) -> Events:
+    """Kernels don't check bounds, so a file's node numbers are checked before they reach one."""
+    events = Events.from_state(state)
+    schema, vocabulary = events.schema, events.vocabulary
+    flags = (schema.directed, schema.bipartite, schema.clock.whole_days, vocabulary.bipartite)
+    _require(all(flag in (True, False) for flag in flags), "flags")
+    names = (*schema.columns, *schema.header)
+    _require(len(schema.columns) == 3 and all(isinstance(name, str) for name in names), "columns")
+    _require(len(vocabulary.kinds) == len(vocabulary), "ids")
+    nodes = np.concatenate([events.src, events.dst, events.nodes.node])
+    _require(
+        nodes.dtype == np.int32 and nodes.min() >= 0 and nodes.max() < len(vocabulary), "nodes"
+    )
+    _require(events.time.dtype == np.int64 and (np.diff(events.time) >= 0).all(), "times")
+    _floats(events.features, "features", len(events), len(schema.feature_names))
+    return events
+
+
+def _plan(state: State, events: Events) -> Plan:
+    train_end, horizon, origin = (_whole(ticks, "plan") for ticks in state["plan"])
+    _require(0 < horizon == state["settings"]["horizon"], "horizon")
+    _require(train_end <= origin, "plan")
+    return Plan(train_end, events.schema.clock.span(horizon), origin, refits=bool(state["refits"]))
+
+
+def _require(condition: Any, part: str) -> None:
+    if not condition:
+        raise ValueError(f"inconsistent {part}")
+
+
+def _whole(value: Any, part: str, lowest: int = -MAX_TICKS) -> int:
+    _require(type(value) is int and lowest <= value <= MAX_TICKS, part)
+    return value
+
+
+def _floats(value: Any, part: str, *shape: int) -> Floats:
+    array = np.asarray(value)
+    _require(array.dtype.kind == "f" and array.shape == shape and np.isfinite(array).all(), part)
+    return array

@@ -1,0 +1,170 @@
+"""Adapting a shipped network to one log, a window at a time.
+
+Two things carry what past windows showed: the neural process's state, which gives z, and a
+Bayesian logistic regression on the network's inputs and hidden units. The regression is updated by
+Newton steps, and kept as its Laplace approximation, in which older windows fade.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.arrays import Floats
+from linkcast.forecasting.network import GROUPS, Network, rungs
+from linkcast.forecasting.sampling import Rows
+from linkcast.forecasting.window import Inputs
+
+_NEWTON_STEPS, _CLOSE_ENOUGH = 8, 0.5
+_LONGEST_STEP = 2.0
+"""No Newton step moves the log-odds by more than this, in root mean square."""
+_MOST_ELAPSED = 4.0
+
+
+class Prior(NamedTuple):
+    """Standard deviations of the regression, in log-odds for one spread of a column."""
+
+    weights: float = 0.04
+    own_weights: float = 0.15
+    level: float = 0.2
+    window_level: float = 0.25
+    """Each window has a level of its own, so that a busy one teaches nothing about the features."""
+    memory: float = 0.85
+    """How much a window counts beside the next."""
+
+
+class Posterior(NamedTuple):
+    state: Floats
+    precision: Floats
+    information: Floats
+    """The natural parameters of the windows' likelihood."""
+    coefficients: Floats
+
+
+class Conditions(NamedTuple):
+    """What holds for all rows of a window."""
+
+    covariates: Floats
+    elapsed: float
+    """Horizons since the cut-off of the last window that was read."""
+    exposure: float
+
+
+class Logits(NamedTuple):
+    mean: Floats
+    spread: Floats
+    """The standard deviation that z gives it."""
+
+
+@dataclass(frozen=True)
+class Process:
+    """One network, and how it adapts. Without `latent`, z stays at its prior."""
+
+    network: Network
+    prior: Prior
+    latent: bool = True
+
+    def start(self, own_features: int) -> Posterior:
+        size = len(self._standard[0]) + own_features + GROUPS
+        state = np.zeros(self.network.weights["ode.bias"].shape, np.float32)
+        return Posterior(
+            state, np.zeros((size, size), np.float32), *np.zeros((2, size), np.float32)
+        )
+
+    def logits(self, posterior: Posterior, inputs: Inputs, conditions: Conditions) -> Logits:
+        hidden, context_free, shift = self._encode(inputs, conditions)
+        latent = self._latent(posterior, hidden, conditions)
+        (center, scale), shipped = self._standard, len(self._standard[0])
+        slopes, own = posterior.coefficients[:shipped] / scale, posterior.coefficients[shipped:]
+        features = inputs.features.shape[1]
+        mean = inputs.features @ slopes[:features] + hidden @ slopes[features:-1]
+        mean += (1 + slopes[-1]) * context_free + shift + latent.mean - center @ slopes
+        return Logits(
+            mean + inputs.own_features @ own[:-GROUPS] + own[-GROUPS:][inputs.group], latent.spread
+        )
+
+    def update(
+        self, posterior: Posterior, rows: Rows, conditions: Conditions
+    ) -> tuple[Posterior, Floats, Floats]:
+        """The posterior after one more window, and its rows' log-odds before and after."""
+        inputs, network = rows.inputs, self.network
+        hidden, context_free, shift = self._encode(inputs, conditions)
+        groups = np.eye(GROUPS, dtype=np.float32)[inputs.group]
+        shipped = np.hstack([inputs.features, hidden, context_free[:, None]])
+        shipped -= self._standard[0]
+        shipped /= self._standard[1]
+        design = np.hstack([shipped, inputs.own_features, groups, groups])
+        base = context_free + shift + self._latent(posterior, hidden, conditions).mean
+        regression = self._regress(posterior, design, base + rows.offset, rows)
+
+        state = posterior.state
+        if self.latent:
+            outcomes = context_free + shift + rows.offset, rows.hits, rows.trials
+            logits, hits, trials = np.array(outcomes, np.float32)
+            summary = network.summary(hidden, logits, hits, trials, groups, conditions.covariates)
+            state = network.read(state, summary)
+        both = np.column_stack([posterior.coefficients, regression[-1]])
+        before, after = base + (design[:, :-GROUPS] @ both).T
+        return Posterior(state, *regression), before, after
+
+    def _encode(
+        self, inputs: Inputs, conditions: Conditions
+    ) -> tuple[Floats, Floats, Floats | int]:
+        network = self.network
+        hidden = network.encode(inputs.features, conditions.covariates)
+        climbed = rungs(conditions.exposure)
+        shift = network.horizon_shift(hidden, climbed) if np.abs(climbed).max() > 1e-6 else 0
+        return hidden, network.context_free(inputs.features, hidden), shift
+
+    def _latent(self, posterior: Posterior, hidden: Floats, conditions: Conditions) -> Logits:
+        elapsed = np.float32(min(conditions.elapsed, _MOST_ELAPSED) * self.latent)
+        mean, spread = self.network.latent(self.network.evolve(posterior.state, elapsed))
+        shifts = self.network.latent_shift(hidden, np.vstack([mean, np.diag(spread)]))
+        return Logits(shifts[0], np.sqrt(np.einsum("ij,ij->j", shifts[1:], shifts[1:])))
+
+    def _regress(
+        self, posterior: Posterior, design: Floats, offset: Floats, rows: Rows
+    ) -> tuple[Floats, Floats, Floats]:
+        """The last `GROUPS` columns are this window's own levels, which are integrated out."""
+        prior, own = self.prior, design.shape[1] - len(self._standard[0]) - 2 * GROUPS
+        deviations = np.repeat(prior[:4], [len(self._standard[0]), own, GROUPS, GROUPS])
+        ridge = np.diag(deviations**-2.0)
+        precision = np.pad(prior.memory * posterior.precision, (0, GROUPS)) + ridge
+        information = np.pad(prior.memory * posterior.information, (0, GROUPS))
+        mode, curvature = newton(design, offset, rows.hits, rows.trials, precision, information,
+                                 np.pad(posterior.coefficients, (0, GROUPS)))  # fmt: skip
+        kept, dropped = slice(-GROUPS), slice(-GROUPS, None)
+        between = curvature[kept, dropped]
+        marginal = curvature[kept, kept] - between @ np.linalg.solve(
+            curvature[dropped, dropped], between.T
+        )
+        results = marginal - ridge[kept, kept], marginal @ mode[kept], mode[kept]
+        return tuple(part.astype(np.float32) for part in results)  # type: ignore[return-value]
+
+    @cached_property
+    def _standard(self) -> tuple[Floats, Floats]:
+        """The mean and spread, in pretraining, of the inputs, the hidden units and the logit."""
+        return self.network.weights["center"], self.network.weights["scale"]
+
+
+def newton(
+    design: Floats, offset: Floats, hits: Floats, trials: Floats,
+    precision: Floats, information: Floats, start: Floats,
+) -> tuple[Floats, Floats]:  # fmt: skip
+    """The mode of a binomial regression under a Gaussian prior, and the curvature there."""
+    mode, kind = start.astype(np.float64), design.dtype
+    sign = 2 * hits - trials
+    for _ in range(_NEWTON_STEPS):
+        half = np.tanh((design @ mode.astype(kind) + offset) / 2)
+        weighted = design * np.sqrt(trials * (1 - half**2) / 4).astype(kind)[:, None]
+        curvature = weighted.T @ weighted + precision
+        gradient = (
+            ((sign - trials * half) / 2).astype(kind) @ design + information - precision @ mode
+        )
+        step = np.linalg.solve(curvature, gradient)
+        moved = np.sqrt(np.sum((design @ step.astype(kind)) ** 2) / max(len(design), 1))
+        mode += step / max(moved / _LONGEST_STEP, 1)
+        if step @ gradient < _CLOSE_ENOUGH + 1e-3 * len(design):
+            break
+    return mode, curvature

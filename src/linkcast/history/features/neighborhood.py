@@ -1,0 +1,89 @@
+"""One exploration of a source's surroundings, which serves both retrieval and features."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linkcast.arrays import Floats, Ints
+from linkcast.history.compiled import as_longs, as_nodes, kernel
+from linkcast.history.features import tally as channels
+from linkcast.history.features.attributes import Attributes, tally_similar
+from linkcast.history.features.baskets import tally_baskets, tally_co_recipients
+from linkcast.history.features.cooccurrence import PROFILE_SIZE, tally_cooccurrence
+from linkcast.history.features.counts import take_logarithms
+from linkcast.history.features.cutoff import Cutoff
+from linkcast.history.features.tally import RESOLUTION, Tally, channel, clear, reach, reached
+from linkcast.history.features.walks import walk
+from linkcast.history.index import Index
+
+NEIGHBORHOOD = (
+    *channels.WALK_CHANNELS,
+    *channels.BASKET_CHANNELS,
+    *channels.COOCCURRENCE_CHANNELS,
+    *channels.OTHER_CHANNELS,
+)
+COLUMNS = tuple(map(channel, NEIGHBORHOOD))
+"""Where the tally holds each of those."""
+
+_JUST_ACTIVE, _LATEST_ARCS = channel("just_active"), 64
+
+
+class Explorer(NamedTuple):
+    """What `explore` reads, and one thread's working space."""
+
+    index: Index  # type: ignore[assignment]
+    attributes: Attributes
+    limit: int
+    tally: Tally
+    profile: Floats
+
+    @classmethod
+    def at(cls, cutoff: Cutoff, reverse: bool = False) -> Self:
+        """With `reverse`, it explores from destinations to sources."""
+        history = cutoff.history
+        index = history.index.transposed() if reverse else history.index
+        tally = Tally.empty(history.node_count, max(index.scales.beam, 32), len(channels.CHANNELS))
+        return cls(index, cutoff.attributes, cutoff.limit, tally, empty_profile())
+
+
+def empty_profile() -> Floats:
+    return np.zeros((PROFILE_SIZE, 4), np.float32)
+
+
+def neighborhood(cutoff: Cutoff, src: Ints, offsets: Ints, dst: Ints) -> Floats:
+    """`[pairs, NEIGHBORHOOD]`, where `src[q]` is paired with `dst[offsets[q]:offsets[q + 1]]`."""
+    out = np.empty((len(dst), len(NEIGHBORHOOD)), np.float32)
+    _describe(Explorer.at(cutoff), as_nodes(src), as_longs(offsets), as_nodes(dst), out)
+    return take_logarithms(out)
+
+
+@kernel
+def explore(explorer: Explorer, node: int) -> None:
+    """Fills the tally's `COLUMNS` for one node."""
+    index, attributes, limit, tally, profile = explorer
+    clear(tally)
+    walk(index, node, limit, tally)
+    tally_baskets(index, node, limit, tally)
+    tally_co_recipients(index, node, limit, tally)
+    tally_cooccurrence(index, node, limit, profile, tally)
+    tally_similar(index, attributes, node, limit, tally)
+    for arc in range(max(limit - _LATEST_ARCS, 0), limit):
+        reach(tally, index.src[arc])[_JUST_ACTIVE] += 1e-4
+        reach(tally, index.dst[arc])[_JUST_ACTIVE] += 2e-4
+
+
+@kernel
+def read_tally(tally: Tally, nodes: Ints, out: Floats) -> None:
+    """The nodes' features, before their logarithms."""
+    for i in range(len(nodes)):
+        mass = reached(tally, nodes[i])
+        for feature, column in enumerate(COLUMNS):
+            out[i, feature] = 1 + np.float32(RESOLUTION) * mass[column]
+
+
+@kernel
+def _describe(explorer: Explorer, src: Ints, offsets: Ints, dst: Ints, out: Floats) -> None:
+    for q in range(len(src)):
+        explore(explorer, src[q])
+        pairs = slice(offsets[q], offsets[q + 1])
+        read_tally(explorer.tally, dst[pairs], out[pairs])

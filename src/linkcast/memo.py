@@ -1,0 +1,36 @@
+"""A small cache that threads may share."""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
+
+
+class Memo:
+    """The latest `size` values, each of which follows from its key alone.
+
+    It needs no lock: two threads that miss together compute equal values, and the table is
+    replaced whole, so an interrupt can't leave it half changed.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._values: dict[Hashable, Any] = {}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Values never change, so copies share those that are held."""
+        return copy(self)
+
+    def get(self, key: Hashable) -> Any:
+        """The value, or None."""
+        return self._values.get(key)
+
+    def put(self, key: Hashable, value: T) -> T:
+        self._values = dict([*self._values.items(), (key, value)][-self._size :])
+        return value
+
+    def make(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The value, computed if it isn't held."""
+        value = self.get(key)
+        return self.put(key, compute()) if value is None else value

@@ -1,0 +1,1 @@
+"""Training the shipped weights across many logs: `python -m linkcast.pretraining --data DIR`."""

@@ -1,0 +1,128 @@
+"""The kernel of retrieval: explore from a query node, score all that it reaches, keep the best."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linkcast.arrays import Bools, Floats, Ints
+from linkcast.history.compiled import kernel, summing_kernel
+from linkcast.history.features.counts import COUNT_RESOLUTION, LOG_SCALE
+from linkcast.history.features.factors import FACTOR_RESOLUTION
+from linkcast.history.features.neighborhood import Explorer, explore, read_tally
+from linkcast.history.features.tally import RESOLUTION
+from linkcast.history.index import Index, pair_arcs, slowest_rate
+from linkcast.history.timelines import arcs_before
+
+_ONE = np.float32(1)
+_ONE_BITS = np.int32(_ONE.view(np.int32))
+_LOG_PER_BIT = np.float32(LOG_SCALE * math.log(2) / 2**23)
+
+
+class Terms(NamedTuple):
+    """What one retrieval asks for, and the cut's weights."""
+
+    allowed: Bools
+    loops: bool
+    new_only: bool
+    reverse: bool
+    pool: Ints
+    """The nodes that every query considers, reached or not."""
+    place_in_pool: Ints
+    """`[nodes]`, from 1."""
+    channel_weights: Floats
+    factor_weight: float
+    node_weights: Floats
+    node_scores: Floats
+    """`[nodes]`, 0 until first needed. Threads that race here write the same value."""
+
+
+@kernel
+def select(
+    explorer: Explorer, terms: Terms, nodes: Ints, factor_scores: Floats, also_offsets: Ints,
+    also: Ints, found: Ints, scores: Floats, features: Floats, also_features: Floats,
+) -> None:  # fmt: skip
+    """Fills each query's row of `found` and `scores`, in no order, and the pairs' features.
+
+    `scores` starts at -inf and `found` at -1. `also` are further nodes to describe.
+    """
+    for q in range(len(nodes)):
+        explore(explorer, nodes[q])
+        _keep_best(explorer, terms, nodes[q], factor_scores[q], scores[q], found[q])
+        if len(features):
+            read_tally(explorer.tally, found[q], features[q])
+        others = slice(also_offsets[q], also_offsets[q + 1])
+        read_tally(explorer.tally, also[others], also_features[others])
+
+
+@kernel
+def _keep_best(
+    explorer: Explorer, terms: Terms, query: int, by_factors: Floats, heap: Floats, best: Ints
+) -> None:
+    index, limit, tally = explorer.index, explorer.limit, explorer.tally
+    for i in range(len(by_factors)):
+        scaled = np.float32(FACTOR_RESOLUTION) * max(by_factors[i], np.float32(0))
+        by_factors[i] = np.float32(terms.factor_weight) * _rough_log1p(scaled)
+    # First the nodes that were reached, then the rest of the pool.
+    for i in range(1 - tally.size[0], len(terms.pool)):
+        node = tally.nodes[i + tally.size[0]] if i < 0 else terms.pool[i]
+        if not terms.allowed[node] or (i >= 0 and tally.row_of[node]):
+            continue
+        if not terms.node_scores[node]:
+            terms.node_scores[node] = _weigh_node(index, terms.node_weights, node, limit)
+        score, place = terms.node_scores[node], terms.place_in_pool[node]
+        if place:
+            score += by_factors[place - 1]
+        if i < 0:
+            score += _tally_score(tally.mass[i + tally.size[0]], terms.channel_weights)
+        if score > heap[0] and _admits(index, terms, query, node, limit):
+            _replace_worst(heap, best, score, node)
+
+
+@kernel
+def _rough_log1p(value: np.floating) -> np.floating:
+    """A float's bits are nearly its logarithm, and reading them vectorises."""
+    return np.float32(np.int32(np.float32(_ONE + value).view(np.int32) - _ONE_BITS)) * _LOG_PER_BIT
+
+
+@summing_kernel
+def _tally_score(mass: Floats, weights: Floats) -> np.floating:
+    score = np.float32(0)
+    for column in range(len(weights)):
+        score += weights[column] * _rough_log1p(np.float32(RESOLUTION) * mass[column])
+    return score
+
+
+@kernel
+def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> float:
+    received, sent = arcs_before(index.by_dst, node, limit), arcs_before(index.by_src, node, limit)
+    score = 1e-6 + (0 if len(received) else weights[4])
+    for term, scale in enumerate((0, 1, 2, 1)):
+        lines, arcs = (index.by_dst, received) if term < 3 else (index.by_src, sent)
+        if len(arcs):
+            age = (index.time[limit - 1] - index.time[arcs[-1]]) * slowest_rate(index.scales)
+            count = lines.sums[arcs[-1], scale] * math.exp(-age * 6**scale)
+            score += weights[term] * _rough_log1p(np.float32(COUNT_RESOLUTION * count))
+    return score
+
+
+@kernel
+def _admits(index: Index, terms: Terms, query: int, node: int, limit: int) -> bool:
+    if node == query and not terms.loops:
+        return False
+    src, dst = (node, query) if terms.reverse else (query, node)
+    return not (terms.new_only and len(pair_arcs(index, src, dst, limit)) > 0)
+
+
+@kernel
+def _replace_worst(heap: Floats, nodes: Ints, score: float, node: int) -> None:
+    """In a binary min-heap."""
+    at = 0
+    while 2 * at + 1 < len(heap):
+        child = 2 * at + 1
+        if child + 1 < len(heap) and heap[child + 1] < heap[child]:
+            child += 1
+        if heap[child] >= score:
+            break
+        heap[at], nodes[at], at = heap[child], nodes[child], child
+    heap[at], nodes[at] = score, node
