@@ -147,3 +147,8 @@ def test_the_shop_log_is_believable():
     by_weekday = orders.date.dt.day_name().value_counts()
     assert by_weekday["Saturday"] > 1.5 * by_weekday["Tuesday"]
     assert (orders.groupby("customer").date.min() > "2024-06-01").any()
+
+
+def test_full_width_digits_are_numbers():
+    frame = pd.DataFrame({"u": 1, "v": 2, "t": [0, 1], "w": ["１．５", "2"]})
+    assert read_events(frame, features="w").features.ravel().tolist() == [1.5, 2]

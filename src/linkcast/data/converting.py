@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from linkcast.arrays import Ints
+from linkcast.arrays import Floats, Ints
 from linkcast.data.events import Events
-from linkcast.data.features import realigned
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
 from linkcast.data.nodes import NodeTable
@@ -26,28 +25,32 @@ def converted(events: Events, schema: Schema, vocabulary: Vocabulary) -> Events:
     ticks = schema.clock.converted(events.time, given.clock)
     since, dated = nodes.since.copy(), nodes.since != NodeTable.ALWAYS
     since[dated] = schema.clock.converted(since[dated], given.clock)
-    features = realigned(events.features, given.feature_names, schema.feature_names)
-    attributes = realigned(nodes.values, given.attribute_names, schema.attribute_names)
+    features = _realigned(events.features, given.feature_names, schema.feature_names)
+    attributes = _realigned(nodes.values, given.attribute_names, schema.attribute_names)
 
     def renumbered(nodes: Ints, role: Role) -> Ints:
         codes, distinct = pd.factorize(nodes)
         return vocabulary.extend(IdColumn.of(old.labels(distinct)), role)[codes]
 
     src, dst = renumbered(events.src, "src"), renumbered(events.dst, "dst")
-    is_dst, node = old.kinds[nodes.node] == 1, np.empty_like(nodes.node)
-    if not old.bipartite:
-        labels = old.labels(nodes.node)
-        is_dst = (vocabulary.lookup(labels, "dst") >= 0) & (vocabulary.lookup(labels, "src") < 0)
+    labels, node = old.labels(nodes.node), np.empty_like(nodes.node)
+    only_dst = (vocabulary.lookup(labels, "dst") >= 0) & (vocabulary.lookup(labels, "src") < 0)
+    is_dst = old.kinds[nodes.node] == 1 if old.bipartite else only_dst
     node[is_dst] = renumbered(nodes.node[is_dst], "dst")
     node[~is_dst] = renumbered(nodes.node[~is_dst], "src")
     table = NodeTable(node, since, attributes)
     return Events(src, dst, ticks, features, vocabulary, schema, table, events.summary)
 
 
+def _realigned(values: Floats, names: tuple[str, ...], wanted: tuple[str, ...]) -> Floats:
+    """The columns called `wanted`, with zeros for those that `names` lacks."""
+    place = {name: position for position, name in enumerate(names)}
+    return np.pad(values, ((0, 0), (0, 1)))[:, [place.get(name, -1) for name in wanted]]
+
+
 def _check_read_alike(given: Schema, schema: Schema) -> None:
     """Refuse events whose table had what the model needs, but was read without it."""
-    named = not all(name.isdigit() for name in schema.header) or given.header == schema.header
-    had = set(map(folded, given.header)) if named else set()
+    had = set(map(folded, given.header)) if schema.named or given.header == schema.header else set()
     columns, read = list(map(folded, schema.columns)), {f.column for f in given.features}
     unread = [f.column for f in schema.features if folded(f.column) in had and f.column not in read]
     compared = Filter(schema.where, schema.header).columns if schema.where else None
@@ -61,7 +64,4 @@ def _check_read_alike(given: Schema, schema: Schema) -> None:
         difference = "as undirected, which forgets which end is the source"
     else:
         return
-    raise LinkcastError(
-        f"These events were read {difference}. Pass the path or DataFrame itself, and the model "
-        "reads it as it read its own log."
-    )
+    raise LinkcastError(f"These events were read {difference}. Pass the path or DataFrame itself.")

@@ -1,6 +1,7 @@
 """Dates as people write them. One reading must fit the whole column."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -24,14 +25,10 @@ _FILLER = re.compile(r"\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*|of|at)\b|(?<=\d)(s
 _FIELD = re.compile(r"[0-9]+|[^\W\d_年月日년월일]+")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NAMES = {name[:n]: name[:3] for name in _MONTHS.split() for n in (3, 4, 9)}
-_FORMATS = {  # By a day's fields (Year, name of month, number), for each of `ORDERS`.
-    "nnY": ("%d %m %Y", "%m %d %Y", ""),
-    "nnn": ("%d %m %y", "%m %d %y", "%y %m %d"),
-    "nbn": ("%d %b %y", "%d %b %y", "%y %b %d"),
-} | {
-    re.sub("[dmy]", "n", fields): (" ".join(f"%{field}" for field in fields),) * 3
-    for fields in ("Ymd", "Ybd", "dbY", "bdY", "bdy", "bY", "Yb", "Ym", "mY")
-}
+# A day's `strptime` codes in each of `ORDERS`, by its fields: Year, month's name (b) or number.
+_PATTERNS = {"nnY": ["dmY", "mdY", ""], "nnn": ["dmy", "mdy", "ymd"], "nbn": ["dby", "dby", "ybd"]}
+_ONE_WAY = ("Ymd", "Ybd", "dbY", "bdY", "bdy", "bY", "Yb", "Ym", "mY")
+_PATTERNS |= {re.sub("[dmy]", "n", codes): [codes] * 3 for codes in _ONE_WAY}
 
 
 def has_time_of_day(text: str) -> bool:
@@ -46,18 +43,14 @@ def is_date(text: str) -> bool:
     """Whether the text is a date under some reading, and not a number."""
     if len(text) > 80 or re.fullmatch(r"[-+]?\d*[.,]?\d*", text):
         return False
-    day = _split(text)[0]
-    spelled = _day(day, DAY_FIRST) or _day(day, MONTH_FIRST) or _day(day, YEAR_FIRST)
+    spelled = any(_day(_split(text)[0], order) for order in ORDERS)
     return bool(spelled or (_ISO.match(text) and not _to_datetime([text], "ISO8601").hasnans))
 
 
 def parse_dates(
     texts: Texts, column: str, time_format: str | None, insist: bool
 ) -> tuple[pd.DatetimeIndex, str | None]:
-    """The texts as times in UTC, and the format or order that read them.
-
-    Unless `insist` is set, a pattern is an earlier file's. If it fits no text, its order holds.
-    """
+    """Times in UTC, and their format. An earlier file's may fit no text, unless we `insist`."""
     order = time_format
     if time_format and time_format not in ORDERS:
         if not (unread := (stamps := _to_datetime(texts, time_format)).isna()).any():
@@ -72,8 +65,8 @@ def parse_dates(
     stamps = _to_datetime([text if _ISO.match(text) else "" for text in texts], "ISO8601")
     if not stamps.hasnans:
         return stamps, time_format
-    merged = stamps.as_unit("us").to_numpy(copy=True)
-    merged[stamps.isna()], order = _parse_spelled(texts[stamps.isna()], column, order)
+    merged, unread = stamps.as_unit("us").to_numpy(copy=True), stamps.isna()
+    merged[unread], order = _parse_spelled(texts[unread], column, order)
     return pd.DatetimeIndex(merged), order
 
 
@@ -101,9 +94,8 @@ def _parse_spelled(texts: Texts, column: str, given: str | None) -> tuple[np.nda
     (order, read), *others = fitting.items()
     rivals = [other for other, days in others if (days != read).any()]
     # A short year is seldom first. Suspect it where that makes the log shorter, or has dashes.
-    longest = np.ptp(read) + np.timedelta64(1 if re.match(r"\d\d-\d\d-", texts[0]) else 0, "us")
-    rivals = [other for other in rivals if other != YEAR_FIRST or np.ptp(fitting[other]) < longest]
-    if rivals:
+    longest = np.ptp(read).astype(int) + bool(re.match(r"\d\d-\d\d-", texts[0]))
+    if rivals := [o for o in rivals if o != YEAR_FIRST or np.ptp(fitting[o]).astype(int) < longest]:
         raise LinkcastError(
             f"The dates in column {column!r}, such as {texts[0]!r}, can be read "
             f"{' or '.join([order, *rivals])}. Say which with time_format= (--time-format)."
@@ -126,9 +118,10 @@ def _split(text: str) -> tuple[str, int]:
 
 
 def _day(text: str, order: str) -> datetime | None:
+    text = re.sub("q([1-4])", lambda quarter: f" {_MONTHS.split()[3 * int(quarter[1]) - 3]} ", text)
     fields = [_MONTH_NAMES.get(field, field) for field in _FIELD.findall(_FILLER.sub(" ", text))]
     shape = "".join("b" if f.isalpha() else "Y" if len(f) == 4 and f < "3" else "n" for f in fields)
-    try:
-        return datetime.strptime(" ".join(fields), _FORMATS[shape][ORDERS.index(order)])
-    except (KeyError, ValueError):
-        return None
+    with suppress(KeyError, ValueError):
+        pattern = " ".join(f"%{field}" for field in _PATTERNS[shape][ORDERS.index(order)])
+        return datetime.strptime(" ".join(fields), pattern)
+    return None

@@ -1,51 +1,54 @@
 """Which columns hold the source and the destination."""
 
+from linkcast.data.dates import is_date
 from linkcast.data.names import ACTOR, DESTINATION, ITEM, MEASURE, SOURCE, mentions, stem, words
-from linkcast.data.tables import Table
+from linkcast.data.tables.table import HEAD_ROWS, LEADING_COLUMNS, Table
 from linkcast.errors import LinkcastError
 
 
-def choose_ends(table: Table, src: int | None, dst: int | None, free: list[int]) -> tuple[int, int]:
-    """The two id columns: by their names, or else by being all that is left."""
-    if src is None or dst is None:
-        src, dst = _named_ends(table, src, dst, free)
-    rest = [position for position in free if position not in (src, dst)]
-    missing = [role for role, position in (("src", src), ("dst", dst)) if position is None]
-    if table.named and len(rest) > len(missing):
-        rest = [p for p in rest if not mentions(table.names[p], MEASURE) and not table.dated(p)]
-    if missing and not 0 <= len(rest) - len(missing) <= (not table.named):
-        raise undecided(table, *missing)
-    unnamed = iter(rest)
-    return next(unnamed) if src is None else src, next(unnamed) if dst is None else dst
+def meaningful_columns(table: Table, fewest: int = 3) -> list[int]:
+    """The leading columns, less any that is empty or merely numbers a log's rows."""
+
+    def idle(position: int, name: str) -> bool:
+        if table.named and name not in ("", "#", "index") and not name.startswith("Unnamed:"):
+            return False
+        sample, rows = list(table.sample(position)), max(min(len(table.head), HEAD_ROWS), 10)
+        counts = any(sample == [str(n + first) for n in range(rows)] for first in (0, 1))
+        spare = position == 0 and len(table.names) > fewest
+        return not sample or (spare and (table.named or (counts and fewest >= 3)))
+
+    return [p for p, name in enumerate(table.names[:LEADING_COLUMNS]) if not idle(p, name)]
 
 
-def undecided(table: Table, *roles: str) -> LinkcastError:
-    return LinkcastError(
-        f"Cannot tell which column of {table.origin} is {' and which is '.join(roles)}. "
-        f"{table.listing()} Give {' and '.join(f'{role}= (--{role})' for role in roles)}."
-    )
+def choose_ends(table: Table, src: list[int], dst: list[int], free: list[int]) -> list[int]:
+    """The two id columns: as given, by their names, or else by being all that is left."""
 
-
-def _named_ends(
-    table: Table, src: int | None, dst: int | None, free: list[int]
-) -> tuple[int | None, int | None]:
-    """From and to, or user and item. A table that has both pairs is ambiguous."""
-
-    def called(given: int | None, meanings: frozenset[str], loosely: bool = False) -> list[int]:
+    def called(meanings: frozenset[str], loosely: bool = False) -> list[int]:
         found = [position for position in free if stem(table.names[position]) in meanings]
         if not found and loosely:
             found = [p for p in free if mentions(table.names[p], meanings - {"u", "v", "i"})]
-        ids = [p for p in found if "name" not in words(table.names[p])]  # Before customer_name.
-        return ids or found if given is None else [given]
+        return [p for p in found if "name" not in words(table.names[p])] or found
 
-    directions = called(src, SOURCE, True), called(dst, DESTINATION, True)
-    kinds = called(src, ACTOR), called(dst, ITEM)
-    if not (readings := [reading for reading in (directions, kinds) if all(reading)]):
-        alike = sum(mentions(table.names[p], ITEM) for p in free) > 1  # item, next_item
-        fuller = sum(map(len, kinds)) > sum(map(len, directions))
-        readings = [kinds if fuller and not alike else directions]
-    found = [{p for reading in readings for p in reading[end]} for end in (0, 1)]
-    if doubtful := [role for role, ps in zip(("src", "dst"), found, strict=True) if len(ps) > 1]:
+    directions = [src or called(SOURCE, True), dst or called(DESTINATION, True)]
+    kinds = [src or called(ACTOR), dst or called(ITEM)]
+    alike = sum(mentions(table.names[p], ITEM) for p in free) > 1  # item, next_item
+    fuller = sum(map(len, kinds)) > sum(map(len, directions)) and not alike
+    readings = list(filter(all, [directions, kinds])) or [kinds if fuller else directions]
+    ends = [sorted({p for reading in readings for p in reading[end]}) for end in (0, 1)]
+    if doubtful := [role for role, end in zip(("src", "dst"), ends, strict=True) if end[1:]]:
         raise undecided(table, *doubtful)
-    first, second = (min(positions, default=None) for positions in found)
-    return (src, dst) if first == second else (first, second)
+    ends = [src, dst] if ends[0] == ends[1] else ends
+    missing = [role for role, end in zip(("src", "dst"), ends, strict=True) if not end]
+    rest = [position for position in free if [position] not in ends]
+    if table.named and len(rest) > len(missing) > 0:
+        rest = [p for p in rest if not mentions(table.names[p], MEASURE)]
+        rest = [p for p in rest if not table.mostly(p, is_date)]
+    if missing and not 0 <= len(rest) - len(missing) <= (not table.named):
+        raise undecided(table, *missing)
+    return [end[0] if end else rest.pop(0) for end in ends]
+
+
+def undecided(table: Table, *roles: str) -> LinkcastError:
+    doubt = f"Cannot tell which column of {table.origin} is {' and which is '.join(roles)}."
+    advice = " and ".join(f"{role}= (--{role})" for role in roles)
+    return LinkcastError(f"{doubt} {table.listing()} Give {advice}.")

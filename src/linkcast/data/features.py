@@ -38,28 +38,13 @@ def encode(
     start = 0
     for feature, column in zip(features, columns, strict=True):
         if column is not None and feature.categories is None:
-            values[:, start] = _finite(column, decimal_comma)
+            numbers = read_numbers(column, decimal_comma)
+            if len(huge := numbers[np.abs(numbers) > np.finfo(np.float32).max]):
+                raise LinkcastError(f"Column {column.name!r} holds {huge[0]}, too large. Fix it.")
+            values[:, start] = np.nan_to_num(numbers) + 0.0  # Not -0.0, which hashes apart.
         elif column is not None:
             cells = IdColumn.of(column)
             category = cells.spread(pd.Index(feature.categories).get_indexer(cells.texts))
             values[category >= 0, start + category[category >= 0]] = 1
         start += len(feature.names)
     return values
-
-
-def realigned(values: Floats, names: Sequence[str], wanted: Sequence[str]) -> Floats:
-    """The columns called `wanted`, with zeros for those that `names` lacks."""
-    if names == wanted:
-        return values
-    place = {name: position for position, name in enumerate(names)}
-    return np.pad(values, ((0, 0), (0, 1)))[:, [place.get(name, -1) for name in wanted]]
-
-
-def _finite(column: pd.Series, decimal_comma: bool) -> Floats:
-    numbers = read_numbers(column, decimal_comma)
-    if (huge := np.abs(numbers) > np.finfo(np.float32).max).any():
-        raise LinkcastError(
-            f"Column {column.name!r} holds {numbers[huge][0]}, which is too large for a feature. "
-            "Correct it, or empty that cell."
-        )
-    return np.nan_to_num(numbers) + 0.0  # Adding zero turns -0.0, which hashes apart, into 0.0.

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from linkcast.arrays import Ints
 from linkcast.errors import LinkcastError
 
-Labels = NDArray[Any]
-"""Ids as the user spells them."""
-
+Labels = NDArray[Any]  # Ids as the user spells them.
 Hashes = NDArray[np.uint64]
 
 _SPREADSHEET_INTEGER = re.compile(r"(0|-?[1-9][0-9]*)\.0+")
@@ -26,9 +25,8 @@ _HASH_KEYS = ("linkcast sources", "linkcast targets")  # By kind. Saved models r
 
 def canonical_text(label: object) -> str:
     """The text that all spellings of an id share: 17850, "17850" and "17850.0", but not "007"."""
-    if not isinstance(label, str | int):
-        label = _spelled(label)
-    text = unicodedata.normalize("NFC", str(label).strip())  # An accent has two encodings.
+    text = str(label if isinstance(label, str | int) else _spelled(label)).strip()
+    text = unicodedata.normalize("NFC", text)  # An accent has two encodings.
     whole = "." in text and _SPREADSHEET_INTEGER.fullmatch(text)
     return whole[1] if whole else text
 
@@ -54,9 +52,8 @@ def hash_texts(texts: Labels, kind: int) -> Hashes:
 
 def narrowed(labels: Labels) -> Labels:
     """An array of numbers if that is all these labels are."""
-    dtype = {"integer": np.int64, "floating": np.float64}.get(
-        pd.api.types.infer_dtype(labels.ravel())
-    )
+    inferred = pd.api.types.infer_dtype(labels.ravel())
+    dtype = {"integer": np.int64, "floating": np.float64}.get(inferred)
     with suppress(OverflowError):
         return labels.astype(dtype) if dtype else labels
     return labels
@@ -74,7 +71,9 @@ class IdColumn:
     def of(cls, ids: Iterable[Any], spell: Callable[[Any], str] | None = None) -> "IdColumn":
         """`spell` makes the label of each distinct value."""
         try:
-            codes, distinct = pd.factorize(_as_column(ids))
+            if not isinstance(ids, np.ndarray | pd.Series | pd.Index | ExtensionArray):
+                ids = np.fromiter([ids] if isinstance(ids, str) else ids, dtype=object)
+            codes, distinct = pd.factorize(ids.ravel() if isinstance(ids, np.ndarray) else ids)
             labels = np.asarray(distinct, dtype=object)
             labels = np.array(list(map(spell, labels)), dtype=object) if spell else labels
             texts = canonical_texts(labels)
@@ -99,11 +98,3 @@ class IdColumn:
             return self
         codes = self.spread(np.where(keep, np.cumsum(keep) - 1, -1))
         return IdColumn(codes, self.labels[keep], self.texts[keep])
-
-
-def _as_column(ids: Iterable[Any]) -> Any:
-    if isinstance(ids, np.ndarray):
-        return ids.ravel()
-    if isinstance(ids, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
-        return ids
-    return np.fromiter([ids] if isinstance(ids, str) else ids, dtype=object)

@@ -7,38 +7,29 @@ def _any_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SOURCE = _any_of("src source from sender origin u payer follower caller citing von") | {"orig h"}
-DESTINATION = _any_of(
-    "dst dest destination target tgt to receiver recipient v i payee followee callee cited nach"
-) | {"resp h"}  # Zeek's names are id.orig_h and id.resp_h.
-ACTOR = _any_of(
-    "user uid customer cust client buyer shopper member visitor student reader listener viewer "
-    "author editor player patient donor kunde cliente"
-)
-ITEM = _any_of(
-    "item iid product prod sku stock asin article movie film book isbn song track artist album "
-    "video page subreddit course venue merchant game paper tag drug artikel produkt produit "
-    "producto"
-)
+SOURCE = _any_of("src source from sender origin u payer follower caller citing von orig")
+DESTINATION = _any_of("""dst dest destination target tgt to receiver recipient v i payee followee
+    callee cited nach resp""")
+ACTOR = _any_of("""user uid customer cust client buyer shopper member visitor student reader
+    listener viewer author editor player patient donor kunde cliente""")
+ITEM = _any_of("""item iid product prod sku stock asin article movie film book isbn song track
+    artist album video page subreddit course venue merchant game paper tag drug artikel produkt
+    produit producto""")
 RELATIVE = _any_of("next previous related similar parent child reference cites link friend other")
-ENDS = SOURCE | DESTINATION | ACTOR | ITEM
+ENDS, DIRECTIONS = SOURCE | DESTINATION | ACTOR | ITEM, SOURCE | DESTINATION | RELATIVE
 TIME_PARTS = ["year", "month", "day", "hour", "minute", "second"]
-CALENDAR = _any_of("day week month year")
-TIME = CALENDAR | _any_of(
-    "time timestamp ts t date datetime snapshot period step timestep epoch when at created since "
-    "datum zeit uhrzeit fecha"
-)
-MEASURE = _any_of(
-    "weight w rating score label quantity qty amount price value count sign total duration idx "
-    "index unnamed"
-)
+INSTANT = _any_of("""time timestamp ts t date datetime snapshot period step timestep epoch when at
+    created since datum zeit uhrzeit fecha""")
+TIME = INSTANT | _any_of("day week month year")
+MEASURE = _any_of("""weight w rating score label quantity qty amount price value count sign total
+    duration idx index unnamed""")
+OUTCOME = _any_of("label click clicked y target outcome positive bought")
 NODE = _any_of("id ids node nodes vertex name")
 
-_ID_WORDS = _any_of("id ids code no nr num number key name node")
+_ID_WORDS = _any_of("id ids code no nr num number key name node h")  # Zeek has id.orig_h.
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
-_KNOWN = ENDS | TIME | MEASURE | NODE
-_ENDINGS = "|".join(sorted(_ID_WORDS | {"date", "time", "s"}))
-_RUN_TOGETHER = re.compile(rf"(\w{{2,}}?)({_ENDINGS})")
+KNOWN = ENDS | TIME | MEASURE | NODE  # Far likelier to be a column's name than an id.
+_RUN_TOGETHER = re.compile(rf"(\w{{2,}}?)({'|'.join(_ID_WORDS - {'h'})}|date|time|s)")
 
 
 def words(name: str) -> list[str]:
@@ -55,11 +46,6 @@ def mentions(name: str, meanings: frozenset[str]) -> bool:
     return not meanings.isdisjoint(words(name))
 
 
-def is_familiar(name: str) -> bool:
-    """Whether a cell is far likelier to be a column's name than an id."""
-    return stem(name) in _KNOWN
-
-
 def folded(name: str) -> str:
     """A name without what varies between exports: letter case, blanks and underscores."""
     return re.sub(r"[\s_]+", "", name).casefold()
@@ -67,6 +53,6 @@ def folded(name: str) -> str:
 
 def _parted(word: str) -> list[str]:
     parts = _RUN_TOGETHER.fullmatch(word)
-    if word in _KNOWN or not parts or not (parts[1] in _KNOWN or parts[2] == "date"):
+    if word in KNOWN or not parts or not (parts[1] in KNOWN or parts[2] == "date"):
         return [word]
     return [parts[1]] if parts[2] == "s" else [parts[1], parts[2]]

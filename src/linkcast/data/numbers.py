@@ -1,6 +1,7 @@
 """Numbers as people write them."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -13,15 +14,11 @@ from linkcast.errors import LinkcastError
 
 Texts = NDArray[np.object_]
 
+# How exports spell a missing number or time, in lower case. Among ids, only a blank is missing.
 GAPS = frozenset(["", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", r"\n"])
-"""How exports spell a missing number or time, in lower case. Among ids, only a blank is missing."""
-
-_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_DECIMAL_POINT = re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(,[0-9]{{3}})+(\.[0-9]+)?|{_PLAIN.pattern}")
-_DECIMAL_COMMA = re.compile(
-    r"[+-]?([1-9][0-9]{0,2}(\.[0-9]{3})+|[0-9]+)(,[0-9]+)?([eE][+-]?[0-9]+)?"
-)
-_GROUPING = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3}(?![0-9]))|\s*[€$£¥]\s*")
+_POINT = re.compile(r"[+-]?([1-9]\d{0,2}(,\d{3})+(\.\d+)?|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?)")
+_COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?([eE][+-]?\d+)?")
+_GROUPING = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))|\s*[€$£¥]\s*")
 
 
 def distinct_texts(column: pd.Series) -> tuple[Ints, Texts]:
@@ -36,8 +33,7 @@ def distinct_texts(column: pd.Series) -> tuple[Ints, Texts]:
 
 
 def is_number(text: str) -> bool:
-    text = _ungrouped(text)
-    return bool(_DECIMAL_POINT.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text))
+    return bool(_POINT.fullmatch(text := _ungrouped(text)) or _COMMA.fullmatch(text))
 
 
 def read_numbers(column: pd.Series, decimal_comma: bool = False) -> Floats:
@@ -53,29 +49,20 @@ def parse_numbers(texts: Texts, column: str, decimal_comma: bool) -> NDArray[Any
     for dtype in (np.int64, np.float64):
         with suppress(ValueError, OverflowError):
             return texts.astype(dtype)
+    if odd := next((text for text in texts if not is_number(text)), None):
+        raise LinkcastError(f"Column {column!r} should hold numbers, but has {odd[:40]!r}. Fix it.")
     bare = [_ungrouped(text) for text in texts]
-    point, comma = (all(map(style.fullmatch, bare)) for style in (_DECIMAL_POINT, _DECIMAL_COMMA))
-    doubtful = next((text for text in bare if "," in text), None) if point and comma else None
+    point, comma = (all(map(style.fullmatch, bare)) for style in (_POINT, _COMMA))
     if comma and (decimal_comma or not point):
-        plain = [text.replace(".", "").replace(",", ".") for text in bare]
-    elif point and not doubtful:
-        plain = [text.replace(",", "") for text in bare]
-    else:
-        odd = doubtful or next((text for text in texts if not is_number(text)), None)
-        raise LinkcastError(_refusal(column, odd, doubtful is not None))
-    return parse_numbers(np.array(plain, dtype=object), column, decimal_comma)
-
-
-def _refusal(column: str, odd: str | None, doubtful: bool) -> str:
-    if odd is None:
-        return f"Column {column!r} mixes decimal commas and points. Write its numbers one way."
-    if doubtful:
-        return (
-            f"In column {column!r}, the comma in {odd!r} could mark decimals or thousands. "
-            "Write its numbers with a decimal point and no grouping."
+        bare = [text.replace(".", "").replace(",", ".") for text in bare]
+    elif (doubtful := next((text for text in bare if "," in text), None)) and point == comma:
+        raise LinkcastError(
+            f"In column {column!r}, the comma in {doubtful!r} could mark decimals or thousands. "
+            "Write all its numbers with a decimal point and no grouping."
         )
-    return f"Column {column!r} should hold numbers, but has {odd[:40]!r}. Correct or empty that."
+    plain = np.array([text.replace(",", "") for text in bare], dtype=object)
+    return plain.astype(np.float64 if re.search("[.eE]|[0-9]{19}", " ".join(plain)) else np.int64)
 
 
 def _ungrouped(text: str) -> str:
-    return _GROUPING.sub("", text).replace("−", "-")
+    return _GROUPING.sub("", unicodedata.normalize("NFKC", text)).replace("−", "-")

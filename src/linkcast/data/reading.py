@@ -5,29 +5,28 @@ from dataclasses import replace
 from typing import Any
 
 from linkcast.data.clock import Clock
-from linkcast.data.columns import check_positional_guess, choose_columns, listed
+from linkcast.data.columns import check_positional_guess, choose_columns
 from linkcast.data.events import Events
 from linkcast.data.features import choose_encoding, encode
-from linkcast.data.ids import IdColumn
 from linkcast.data.kinds import infer_bipartite
-from linkcast.data.node_file import read_nodes
-from linkcast.data.nodes import NodeTable
+from linkcast.data.node_file import with_nodes
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import Schema
 from linkcast.data.strays import without_strays
 from linkcast.data.summary import decisions, doubts, summarise
-from linkcast.data.tables import Filter, Layout, Wanted, open_table
-from linkcast.data.vocabulary import Role, Vocabulary
+from linkcast.data.tables import Filter, Layout, Wanted, listed, open_table
+from linkcast.data.vocabulary import Vocabulary
 from linkcast.errors import LinkcastError
 
 Column = str | int
+ColumnOrSeveral = Column | Sequence[Column] | None
 
 
 def read_events(
     source: Any,
-    src: Column | Sequence[Column] | None = None,
-    dst: Column | Sequence[Column] | None = None,
-    time: Column | Sequence[Column] | None = None,
+    src: ColumnOrSeveral = None,
+    dst: ColumnOrSeveral = None,
+    time: ColumnOrSeveral = None,
     *,
     bipartite: bool | None = None,
     directed: bool = True,
@@ -53,8 +52,7 @@ def read_events(
         bipartite: Whether sources and destinations are two kinds of node. Inferred if None.
         directed: Whether a link from a to b differs from one from b to a.
         features: Columns of edge features, numeric or categorical.
-        nodes: A table, or a list of tables, of an id, optionally the time from which the row
-            holds, then attributes.
+        nodes: Tables of an id, optionally the time from which the row holds, then attributes.
         time_unit: What a column of numbers counts, such as "s" or "d", unless it is Unix time.
         time_format: "day-first", "month-first", "year-first" or a `strptime` pattern.
         where: Which rows to keep, such as "Quantity > 0".
@@ -65,7 +63,7 @@ def read_events(
         query: The SQL that gets the log from a database.
     """
     layout, keys = Layout(sep, encoding, header, sheet, query), (src, dst, time)
-    wanted = Wanted(3, tuple(str(name) for key in keys for name in listed(key)), layout)
+    wanted = Wanted(3, tuple(map(str, listed(*keys))), layout)
     table = open_table(source.to_frame() if isinstance(source, Events) else source, wanted)
     if table.head.empty:
         raise LinkcastError(f"{table.origin} is empty. A log has a row for each event.")
@@ -73,54 +71,35 @@ def read_events(
     extras = [features] if isinstance(features, Column) else features
     positions = list(dict.fromkeys(map(table.position, extras)))
     columns = choose_columns(table, keys, positions)
-    rows = read_rows(table, columns, Filter(where) if where else None, split, time_format, True)
+    rules = Schema(Clock(format=time_format), split=split)
+    rows = read_rows(table, columns, rules, Filter(where) if where else None, insist=True)
     if not len(rows.frame):
-        raise LinkcastError(
-            f"{table.origin} has no row that passes {where}. Loosen the filter."
-            if rows.filtered and not rows.skipped
-            else f"{table.origin} has no row with two ids and a time, so the log is empty. Check "
-            f"src, dst and time. {table.listing()}"
-        )
+        cause = "has two ids and a time, so the log is empty. Check src, dst and time"
+        cause = cause if rows.skipped or not where else f"passes {where}. Loosen the filter"
+        raise LinkcastError(f"{table.origin} has no row that {cause}. {table.listing()}")
     clock = Clock.of(rows.times, time_unit)
     if time is None and not clock.dated:
         check_positional_guess(table, rows.frame, columns)
 
-    names = [tuple(table.names[position] for position in group) for group in columns]
+    u, v, t = (tuple(table.names[position] for position in group) for group in columns)
     directed = bool(directed and table.declared.get("directed", True))
     reason = "as asked" if bipartite is not None else "as the source says"
     if (bipartite := table.declared.get("bipartite") if bipartite is None else bipartite) is None:
-        bipartite, reason = infer_bipartite(
-            (names[0][0], names[1][0]), rows.src, rows.dst, directed
-        )
+        bipartite, reason = infer_bipartite((u[0], v[0]), rows.src, rows.dst, directed)
         reason += f" ({'--no-bipartite' if bipartite else '--bipartite'} overrides this)"
     values = [table.column(rows.frame, position) for position in positions]
-    schema = Schema(
-        clock,
-        directed,
-        bool(bipartite),
-        features=tuple(map(choose_encoding, values)),
-        where=where or None,
-        header=table.names,
-        layout=table.layout | layout,
-        split=split,
-    ).with_columns(names)
+    schema = Schema(clock, directed, bool(bipartite), (u[0], v[0], t[0]), (u[1:], v[1:], t[1:]))
+    schema = replace(schema, features=tuple(map(choose_encoding, values)), header=table.names)
+    schema = replace(schema, where=where or None, layout=table.layout | layout, split=split)
 
-    ids: list[tuple[IdColumn, Role]] = [(rows.src, "src"), (rows.dst, "dst")]
-    listing = None if nodes is None else read_nodes(nodes, schema, rows.src.texts, rows.dst.texts)
-    vocabulary = Vocabulary.of(ids + (listing.by_role() if listing else []), schema.bipartite)
-    events = Events(
-        vocabulary.lookup(rows.src, "src"),
-        vocabulary.lookup(rows.dst, "dst"),
-        clock.ticks(rows.times),
-        encode(schema.features, values, len(rows.frame), table.decimal_comma),
-        vocabulary,
-        replace(schema, attributes=listing.attributes) if listing else schema,
-        listing.numbered(vocabulary) if listing else NodeTable.empty(),
-    ).canonical()
+    vocabulary = Vocabulary.of([(rows.src, "src"), (rows.dst, "dst")], schema.bipartite)
+    ends = vocabulary.lookup(rows.src, "src"), vocabulary.lookup(rows.dst, "dst")
+    encoded = encode(schema.features, values, len(rows.frame), table.decimal_comma)
+    events = Events(*ends, clock.ticks(rows.times), encoded, vocabulary, schema).canonical()
+    events = with_nodes(events, nodes, fitted=False).compact() if listed(nodes) else events
     events, strays = without_strays(events)
-    notes = decisions(events, table, reason) + ([listing.note] if listing else [])
-    summary = summarise(table, rows, schema, notes, strays + doubts(events, rows))
-    return replace(events, summary=summary)
+    notes, warnings = list(decisions(events, table, reason)), [*strays, *doubts(events, rows)]
+    return replace(events, summary=summarise(table, rows, schema, notes, warnings))
 
 
 def as_events(source: Any) -> Events:

@@ -1,7 +1,6 @@
 """What reading a log decided. A model keeps it, and reads all later input the same way."""
 
-import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from linkcast.arrays import State
@@ -18,9 +17,8 @@ class Feature:
 
     @property
     def names(self) -> tuple[str, ...]:
-        if self.categories is None:
-            return (self.column,)
-        return tuple(f"{self.column}={category}" for category in self.categories)
+        indicators = tuple(f"{self.column}={category}" for category in self.categories or ())
+        return (self.column,) if self.categories is None else indicators
 
 
 @dataclass(frozen=True)
@@ -28,20 +26,18 @@ class Schema:
     clock: Clock = field(default_factory=Clock)
     directed: bool = True
     bipartite: bool = False
-    columns: tuple[str, str, str] = ("src", "dst", "time")
-    """The names of the source, destination and time columns; their positions if unnamed."""
-
-    more_columns: tuple[tuple[str, ...], ...] = ((), (), ())
-    """For each of the three, its further columns: `cc` after `to`, the hour after the date."""
-
+    columns: tuple[str, str, str] = ("src", "dst", "time")  # Names, or else positions.
+    more_columns: tuple[tuple[str, ...], ...] = ((), (), ())  # For each: `cc`, or the hour.
     features: tuple[Feature, ...] = ()
     attributes: tuple[Feature, ...] = ()
     where: str | None = None
-    header: tuple[str, ...] = ()
-    """The names of all the log's columns, by which a later file without a header is read."""
-
+    header: tuple[str, ...] = ()  # All the log's columns, which a later file may leave unnamed.
     layout: Layout = field(default_factory=Layout)
     split: str | None = None
+
+    @property
+    def named(self) -> bool:
+        return not "".join(self.header).isdigit()
 
     @property
     def symmetric(self) -> bool:
@@ -60,12 +56,8 @@ class Schema:
     def column_groups(self) -> list[tuple[str, ...]]:
         return [(name, *more) for name, more in zip(self.columns, self.more_columns, strict=True)]
 
-    def with_columns(self, groups: list[tuple[str, ...]]) -> "Schema":
-        src, dst, time = (group[0] for group in groups)
-        return replace(self, columns=(src, dst, time), more_columns=tuple(g[1:] for g in groups))
-
     def to_state(self) -> State:
-        return json.loads(json.dumps(asdict(self)))
+        return asdict(self)
 
     @classmethod
     def from_state(cls, state: State) -> "Schema":
@@ -98,7 +90,7 @@ class Summary:
         return [*self.read, *(f"Warning: {warning}" for warning in self.warnings)]
 
     def to_state(self) -> State:
-        return asdict(self) | {"read": list(self.read), "warnings": list(self.warnings)}
+        return asdict(self)
 
     @classmethod
     def from_state(cls, state: State) -> "Summary":

@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 
 from linkcast.arrays import Bools
 from linkcast.data.dates import parse_dates
-from linkcast.data.ids import canonical_texts
-from linkcast.data.names import words
+from linkcast.data.ids import IdColumn, canonical_texts
+from linkcast.data.names import TIME_PARTS, stem, words
 from linkcast.data.numbers import distinct_texts, is_number, parse_numbers
-from linkcast.data.quarters import quarters_as_dates
 from linkcast.data.zones import zone_of_stamps, zone_of_texts
 from linkcast.errors import LinkcastError
 
 _UNIX_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
 _UNIX_UNITS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _SERIAL_DAYS, _SERIAL_EPOCH = (33_000, 55_000), 25_569  # 1990 to 2050, and 1970.
-_COMPACT_FORMAT = "%Y%m%d%H%M%S"
 
 
 @dataclass(frozen=True)
@@ -28,16 +26,11 @@ class Times:
 
     values: NDArray[Any]
     present: Bools
-    unit: str | None = None
-    """What the values count from the Unix epoch. None for numbers of unknown meaning."""
-
-    numeric: bool = True
-    """Whether the column itself held these numbers, and not dates."""
-
+    unit: str | None = None  # What the values count from the Unix epoch, if that is known.
+    numeric: bool = True  # Whether the column itself held these numbers, and not dates.
     format: str | None = None
     column: str = ""
-    zone: str | None = None
-    """The zone that the column's dates are in, if they name one. `values` are in UTC."""
+    zone: str | None = None  # The zone that the column's dates name. `values` are in UTC.
 
     @classmethod
     def of_numbers(cls, values: NDArray[Any], unit: str | None = None) -> "Times":
@@ -50,13 +43,10 @@ class Times:
         low, high = self.values.min(), self.values.max()
         for digits in (6, 8, 10, 12, 14):  # First, as 2024030410 is also a Unix time, in 2034.
             if 1900 * 10 ** (digits - 4) <= low and high < 2200 * 10 ** (digits - 4):
-                codes, distinct = pd.factorize(self.values)
-                texts, pattern = (
-                    distinct.astype(np.int64).astype(str),
-                    _COMPACT_FORMAT[: digits - 2],
-                )
+                codes, days = pd.factorize(self.values)
+                texts, pattern = days.astype(np.int64).astype(str), "%Y%m%d%H%M%S"[: digits - 2]
                 stamps = pd.to_datetime(texts, format=pattern, errors="coerce")
-                if not stamps.hasnans and not (distinct % 1).any():
+                if not stamps.hasnans and not (days % 1).any():
                     return _of_stamps(stamps[codes], self.present)
         for unit, factor in _UNIX_UNITS.items():
             if _UNIX_SECONDS[0] * factor <= low and high <= _UNIX_SECONDS[1] * factor:
@@ -68,13 +58,9 @@ class Times:
 
 
 def read_times(
-    column: pd.Series,
-    time_format: str | None = None,
-    *,
-    insist: bool = False,
-    decimal_comma: bool = False,
+    column: pd.Series, time_format: str | None = None, insist: bool = False, comma: bool = False
 ) -> Times:
-    """Datetimes, numbers, or text that spells either. `insist` is `parse_dates`'."""
+    """Datetimes, numbers, or text that spells either. `comma` is a decimal one."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     patterned = "%" in (time_format or "")
@@ -82,33 +68,45 @@ def read_times(
         present = column.notna().to_numpy()
         return _of_typed(column if present.all() else column[present], present)
     codes, texts = distinct_texts(column)
-    present = codes >= 0
-    codes, name = codes[present], str(column.name)
+    codes, name = codes[present := codes >= 0], str(column.name)
     if not len(texts):
         return Times(np.zeros(0, dtype=np.int64), present)
     sample = texts[:: max(len(texts) // 50, 1)]
     if 2 * sum(map(is_number, sample)) > len(sample):
-        numbers = Times(parse_numbers(texts, name, decimal_comma)[codes], present, column=name)
+        numbers = Times(parse_numbers(texts, name, comma)[codes], present, column=name)
         if not patterned or (not insist and numbers.recognised().unit):
             return numbers
         texts = canonical_texts(texts)  # A column with a gap holds 202403.0.
-    stamps, settled = parse_dates(quarters_as_dates(texts), name, time_format, insist)
-    return replace(
-        _of_stamps(stamps[codes], present), format=settled, zone=zone_of_texts(texts, stamps)
-    )
+    stamps, settled = parse_dates(texts, name, time_format, insist)
+    return _of_stamps(stamps[codes], present, format=settled, zone=zone_of_texts(texts, stamps))
+
+
+def joined_times(columns: list[pd.Series]) -> pd.Series:
+    """Several columns as one: 2024, 3, 4 and 9 make "2024 03 04 09:00". A day needs all parts."""
+    if len(columns) == 1:
+        return columns[0]
+    parts = [(stem(str(column.name)), IdColumn.of(column)) for column in columns]
+    if all(unit in TIME_PARTS for unit, _ in parts):
+        parts.sort(key=lambda part: TIME_PARTS.index(part[0]))
+    joined = pd.Series("", range(len(columns[0])), name=columns[0].name)
+    for n, (unit, cells) in enumerate(parts):
+        mark, last_hour = ":" if unit in TIME_PARTS[4:] else " ", unit == "hour" == parts[-1][0]
+        texts = [text + ":00" * (last_hour and text.isdigit()) for text in cells.texts]
+        texts = [mark + text.removesuffix(" 00:00:00").zfill(2) for text in texts]
+        gap = None if n == 0 or unit in TIME_PARTS[:3] else ""
+        joined += pd.array([*texts, gap], dtype="str")[cells.codes]
+    return joined
 
 
 def _of_typed(column: pd.Series, present: Bools) -> Times:
-    if column.dtype.kind == "M":
-        stamps = pd.DatetimeIndex(column)
-        return replace(_of_stamps(stamps, present), zone=zone_of_stamps(stamps))
-    if column.dtype.kind == "m":
-        return _of_stamps(pd.TimedeltaIndex(column), present)
+    if column.dtype.kind in "Mm":
+        zone = zone_of_stamps(pd.Index(column)) if column.dtype.kind == "M" else None
+        return _of_stamps(pd.Index(column), present, zone=zone)
     if column.dtype.kind == "u" and len(column) and column.max() >= 2**63:
         raise LinkcastError(f"The times in column {column.name!r} are too large. Rescale them.")
     numbers = column.to_numpy(np.float64 if column.dtype.kind == "f" else np.int64)
     return Times(numbers, present, column=str(column.name))
 
 
-def _of_stamps(stamps: pd.DatetimeIndex | pd.TimedeltaIndex, present: Bools) -> Times:
-    return Times(stamps.asi8, present, stamps.unit, numeric=False)
+def _of_stamps(stamps: pd.Index, present: Bools, **details: Any) -> Times:
+    return Times(stamps.asi8, present, stamps.unit, numeric=False, **details)

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from linkcast.data.tables.frames import from_frame, plain
@@ -16,10 +17,8 @@ def is_url(source: object) -> bool:
 
 
 def is_sqlite(path: Path) -> bool:
-    with suppress(OSError, ValueError):
-        if path.is_file():  # Peeking at a pipe would use up its start.
-            with path.open("rb") as file:
-                return file.read(16) == b"SQLite format 3\0"
+    with suppress(OSError, ValueError):  # Peeking at a pipe would use up its start.
+        return path.is_file() and np.fromfile(path, "S16", 1).tolist() == [b"SQLite format 3"]
     return False
 
 
@@ -49,7 +48,7 @@ def read_query(source: str, query: str | None) -> Table:
                     f"tables are {sql.inspect(connection).get_table_names()[:20]}."
                 )
             result = connection.exec_driver_sql(query)
-            frame = pd.DataFrame(map(tuple, result), columns=list(result.keys()), dtype=object)
+            rows = pd.DataFrame(map(tuple, result), columns=list(result.keys()), dtype=object)
     except ImportError as error:
         raise LinkcastError(f"This URL needs a driver. Run: pip install {error.name}") from None
     except sql.exc.SQLAlchemyError as error:
@@ -57,7 +56,5 @@ def read_query(source: str, query: str | None) -> Table:
         for secret in filter(None, [url.password, *url.normalized_query.get("password", ())]):
             cause = cause.replace(secret, "***")
         raise LinkcastError(f"The database says: {cause}. Check the URL and the query.") from None
-    whole = plain(frame).notna().all().to_numpy()  # With a gap, integers would turn to floats.
-    for n in whole.nonzero()[0]:
-        frame.isetitem(n, frame.iloc[:, n].infer_objects())
-    return from_frame(frame, "The database")
+    # Unlike `convert_dtypes`, this keeps every digit of integers beside a gap.
+    return from_frame(plain(rows).apply(lambda cells: pd.array(cells.to_numpy())), "The database")

@@ -28,10 +28,8 @@ def as_utf8(data: bytes, origin: str, wanted: Wanted) -> tuple[bytes, str | None
     except (LookupError, ValueError) as error:
         raise LinkcastError(f"{encoding!r} is no encoding. Give one such as 'cp1252'.") from error
     if b"\0" in data:
-        raise LinkcastError(
-            f"{origin} is not text (it has a NUL byte), nor Parquet, SQLite or .xlsx. Export it as "
-            "CSV, or name its encoding, such as encoding='utf-16-le' (--encoding)."
-        )
+        advice = "Export it as CSV, or name its encoding, such as 'utf-16-le' (--encoding)."
+        raise LinkcastError(f"{origin} is not text (it has a NUL), nor Parquet or .xlsx. {advice}")
     return data, None if marked else encoding
 
 

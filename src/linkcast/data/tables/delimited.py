@@ -27,21 +27,17 @@ csv.field_size_limit(2**31 - 1)  # A mail's body can be longer than the default,
 def read_delimited(data: bytes, origin: str, wanted: Wanted) -> Table:
     data = _MATRIX_SIZE.sub(rb"\1", data if b"\n" in data else data.replace(b"\r", b"\n"))
     plain = (line for line in _lines(data) if line.strip() and not _PLAIN_COMMENT.match(line))
-    sample = "".join(islice(plain, _SAMPLE))
-    lines = _QUOTED.sub("x", sample).splitlines()
-    given = wanted.given.sep
+    lines, given = _QUOTED.sub("x", "".join(islice(plain, _SAMPLE))).splitlines(), wanted.given.sep
     found = sep = _SPELLED.get(given, given) if given else _separator(lines, origin, wanted)
     width = usual_width([_cells(line, sep) for line in lines[-20:]])
-    if sep == BLANKS and _BLANK_IN_TIME.search(sample[-500:].encode()):
+    if sep == BLANKS and _BLANK_IN_TIME.search(" ".join(lines[-5:]).encode()):
         data = _BLANK_IN_TIME.sub(rb"\1T\2\3", data)
     if len(sep.encode()) > 1:  # The parsers take one byte.
         data, sep = data.replace(sep.encode(), _UNIT.encode()), _UNIT
     data, comments = _without_comments(data, sep, width, wanted)
     rows = dict(islice(_records(_lines(data), sep), _SAMPLE))
-    remarks = [re.sub(r"(?i)^[#%]+\s*(fields:?\s)?", "", line) for line in comments[:_SAMPLE]]
-    names, start, titles, declared = find_header(
-        rows, [_cells(line, sep) for line in remarks], wanted, origin
-    )
+    remarks = [_cells(re.sub(r"(?i)^[#%]+\s*(fields:?\s)?", "", c), sep) for c in comments[:99]]
+    names, start, titles, declared = find_header(rows, remarks, wanted, origin)
     offset = sum(len(line.encode()) for line in islice(_lines(data), start))
     text = Text(data, origin, sep, len(names), offset)
     passed = {"title line(s) above the table": titles, "comment line(s)": len(comments)}

@@ -14,33 +14,30 @@ import pandas as pd
 from linkcast.data.tables.decoding import as_utf8
 from linkcast.data.tables.delimited import read_delimited
 from linkcast.data.tables.frames import from_arrow, from_frame, plain
-from linkcast.data.tables.table import Layout, Table, Wanted
+from linkcast.data.tables.table import Layout, Table, Wanted, listed
 from linkcast.data.tables.unpacking import ZIP, check_expansion, read_bytes
 from linkcast.errors import LinkcastError
 
 
 def read_file(path: Path, wanted: Wanted) -> Table:
     data, origin = read_bytes(path), "Standard input" if str(path) == "-" else path.name
-    if data.startswith((b"PAR1\x15", ZIP)):
-        kind, read = ("a workbook", _workbook) if data.startswith(ZIP) else ("Parquet", _parquet)
+    if kind := "Parquet" if data[:5] == b"PAR1\x15" else "a workbook" if data[:4] == ZIP else "":
         try:
-            return read(data, origin, wanted)
+            return _workbook(data, origin, wanted) if data[:4] == ZIP else _parquet(data, origin)
         except (LinkcastError, ImportError, MemoryError):
             raise
-        except Exception as error:  # These libraries raise all sorts on a damaged file.
-            raise LinkcastError(
-                f"Cannot read {origin} as {kind} ({error}). Export it again."
-            ) from error
+        except Exception as cause:  # These libraries raise all sorts on a damaged file.
+            raise LinkcastError(f"{origin} fails as {kind}: {cause}. Save it anew.") from cause
     data, encoding = as_utf8(data, origin, wanted)
     if re.match(rb"(?i)\s*<(!doctype html|html|head)\b", data):
         raise LinkcastError(f"This is a web page, not a table: {origin}. Download the raw file.")
-    is_json = re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', data)
+    is_json = re.match(rb'\s*((```|//|#).*\n\s*)?(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', data)
     table = _json(data, origin) if is_json else read_delimited(data, origin, wanted)
     note = [] if encoding in (None, "utf-8") else [f"The text is read as {encoding} (--encoding)."]
     return replace(table, layout=Layout(table.layout.sep, encoding), notes=(*table.notes, *note))
 
 
-def _parquet(data: bytes, origin: str, wanted: Wanted) -> Table:
+def _parquet(data: bytes, origin: str) -> Table:
     from pyarrow import BufferReader, parquet
 
     about = (file := parquet.ParquetFile(BufferReader(data))).metadata
@@ -54,20 +51,16 @@ def _json(data: bytes, origin: str) -> Table:
     whole, records = re.match(rb"\s*(\[|\{\s*\n)", data), []
     for line, text in enumerate([data] if whole else data.splitlines()):
         try:
-            records.append(json.loads(text) if text.strip() else {})
+            records += listed(json.loads(text)) if text.strip() else []
         except (ValueError, RecursionError) as error:
             line += getattr(error, "lineno", 1)
-            raise LinkcastError(
-                f"Line {line} of {origin} is not valid JSON. Correct it."
-            ) from error
-    if len(records) == 1:
-        values = records[0].values() if isinstance(records[0], dict) else records
-        arrays = [v for v in values if isinstance(v, list) and all(isinstance(r, dict) for r in v)]
-        wraps = len(arrays) == 1 and all(len(record) >= 3 for record in arrays[0])
-        records = arrays[0] if wraps or (arrays and isinstance(records[0], list)) else records
+            raise LinkcastError(f"Line {line} of {origin} is not valid JSON. Fix it.") from error
     if not all(isinstance(record, dict) for record in records):
         raise LinkcastError(f"{origin} has JSON that is no record. Give an object for each row.")
-    return from_frame(pd.DataFrame(list(filter(None, records)), dtype=object), origin)
+    arrays = [v for v in records[0].values() if isinstance(v, list)] if len(records) == 1 else []
+    if len(arrays) == 1 and all(isinstance(row, dict) and len(row) > 2 for row in arrays[0]):
+        records = arrays[0]
+    return from_frame(pd.DataFrame(records, dtype=object), origin)
 
 
 def _workbook(data: bytes, origin: str, wanted: Wanted) -> Table:
@@ -75,17 +68,14 @@ def _workbook(data: bytes, origin: str, wanted: Wanted) -> Table:
     from openpyxl import load_workbook
 
     with warnings.catch_warnings(action="ignore"):  # They concern styles, not cells.
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-        key = wanted.usual.sheet if wanted.given.sheet is None else wanted.given.sheet
-        chosen = [s for s in book if s.title.casefold() == str(key).casefold()]
-        chosen = chosen or [sheet for n, sheet in enumerate(book) if str(n) == str(key)]
+        every = load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
+        key, titles = str((wanted.usual | wanted.given).sheet), [sheet.title for sheet in every]
+        chosen = [sheet for sheet in every if sheet.title.casefold() == key.casefold()]
+        chosen = chosen or [sheet for n, sheet in enumerate(every) if str(n) == key]
         if not chosen and wanted.given.sheet is not None:
-            raise LinkcastError(
-                f"{origin} has no sheet {key!r}. Give one of {[s.title for s in book]}."
-            )
-        sheets = {
-            s.title: _cells(s) for s in chosen or book if chosen or s.sheet_state == "visible"
-        }
+            raise LinkcastError(f"{origin} has no sheet {key!r}. Give one of {titles}.")
+        chosen = chosen or [sheet for sheet in every if sheet.sheet_state == "visible"]
+        sheets = {sheet.title: _cells(sheet) for sheet in chosen}
     name, *others = sorted(sheets, key=lambda title: -sum(map(len, sheets[title])))
     tops = {title: next(filter(any, rows), None) for title, rows in sheets.items()}
     if twins := [title for title in others if tops[title] and tops[title] == tops[name]]:
@@ -105,10 +95,7 @@ def _workbook(data: bytes, origin: str, wanted: Wanted) -> Table:
 def _cells(sheet: Any) -> list[list[str]]:
     """A sheet's rows as text. An error such as #N/A is a gap, and a lone far cell no column."""
     sheet.reset_dimensions()  # Or one far cell would pad every row up to it.
-    rows = [
-        {c.column - 1: str(c.value) for c in row if c.value is not None and c.data_type != "e"}
-        for row in sheet.rows
-    ]
-    rows = [row if len(row) > 1 or max(row, default=0) < 1000 else {} for row in rows]
-    width = 1 + max(max(row, default=0) for row in [{}, *rows])
-    return [[row.get(n, "") for n in range(width)] if row else [] for row in rows]
+    filled = ([c for c in row if c.value is not None and c.data_type != "e"] for row in sheet.rows)
+    rows = [{c.column: str(c.value) for c in row if row[1:] or c.column < 999} for row in filled]
+    width = max((max(row) for row in rows if row), default=0)
+    return [[row.get(n + 1, "") for n in range(width)] if row else [] for row in rows]

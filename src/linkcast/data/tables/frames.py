@@ -19,10 +19,8 @@ def from_object(source: Any) -> Table:
         # By name, so that none of these libraries is imported to find out that it isn't in use.
         if convert := _CONVERTERS.get(f"{kind.__module__.partition('.')[0]}.{kind.__name__}"):
             return convert(source)
-    raise LinkcastError(
-        f"Cannot read a table from a {type(source).__name__}. Give paths, a database's URL, a "
-        "pandas or Polars DataFrame, an Arrow table, a NetworkX graph or PyG's TemporalData."
-    )
+    advice = "Give paths, a URL, a DataFrame, an Arrow table, a NetworkX graph or TemporalData."
+    raise LinkcastError(f"Cannot read a table from a {type(source).__name__}. {advice}")
 
 
 def from_frame(frame: pd.DataFrame, origin: str = "The table", **declared: Any) -> Table:
@@ -41,23 +39,18 @@ def from_arrow(table: Any) -> pd.DataFrame:
 
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """Bytes as text and whole decimals as integers: databases store ids in these types."""
+    """Bytes and decimals as text or integers: databases store ids in these types."""
     for n, (_, column) in enumerate(frame.items()):
         if column.dtype == object and pd.api.types.infer_dtype(column) in ("bytes", "decimal"):
             codes, values = pd.factorize(column)
-            frame.isetitem(n, np.array([*map(_plain, values), None], dtype=object)[codes])
+            texts = zip(values, map(canonical_text, values), strict=True)
+            values = [int(t) if isinstance(v, Decimal) and t.isdigit() else t for v, t in texts]
+            frame.isetitem(n, np.array([*values, None], dtype=object)[codes])
     return frame
 
 
-def _plain(value: bytes | Decimal) -> Any:
-    if isinstance(value, bytes):
-        return canonical_text(value)
-    return int(value) if value.is_finite() and value == int(value) else value
-
-
 def _flattened(name: str, column: pd.Series) -> list[tuple[str, pd.Series]]:
-    top = column.dropna()[:1000] if column.dtype == object else []
-    if not any(map(_records, top)):
+    if column.dtype != object or not any(map(_records, column.dropna()[:1000])):
         return [(name, column)]
 
     def member(cell: Any, key: str) -> Any:
@@ -70,9 +63,7 @@ def _flattened(name: str, column: pd.Series) -> list[tuple[str, pd.Series]]:
 
 
 def _records(cell: Any) -> list[dict]:
-    return [
-        item for item in (cell if isinstance(cell, LISTS) else [cell]) if isinstance(item, dict)
-    ]
+    return [one for one in (cell if isinstance(cell, LISTS) else [cell]) if isinstance(one, dict)]
 
 
 def _from_networkx(graph: Any) -> Table:

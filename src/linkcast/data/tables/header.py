@@ -4,14 +4,13 @@ from collections import Counter
 from typing import Any
 
 from linkcast.data.dates import is_date, is_time_of_day
-from linkcast.data.names import TIME, folded, is_familiar, mentions
+from linkcast.data.names import KNOWN, TIME, folded, mentions, stem
 from linkcast.data.numbers import GAPS, is_number
 from linkcast.data.tables.table import LEADING_COLUMNS, Wanted
 from linkcast.errors import LinkcastError
 
 MAX_COLUMNS = 20_000
 _TITLE_ROWS = 40
-
 Row = list[str]
 
 
@@ -72,7 +71,7 @@ def _guess(rows: list[Row], wanted: Wanted) -> tuple[int, int | None, bool]:
         return alike and _filled(row) >= min(least, filled) and not pandas_header
 
     def familiar(row: Row) -> int:
-        return sum(folded(cell) in expected or is_familiar(cell) for cell in row[:LEADING_COLUMNS])
+        return sum(folded(c) in expected or stem(c) in KNOWN for c in row[:LEADING_COLUMNS])
 
     def is_header(row: Row) -> bool:
         known = _filled(row) >= least and familiar(row) >= min(least, 2)
@@ -83,10 +82,8 @@ def _guess(rows: list[Row], wanted: Wanted) -> tuple[int, int | None, bool]:
     sure = [n for n, row in enumerate(top[: first + (4 if least >= 3 else 1)]) if is_header(row)]
     wide = max(min(filled - 1, 4), least)
     above = [n for n in range(first) if _filled(top[n]) >= wide and not any(top[n][width:])]
-    merit = {
-        n: (familiar(top[n]), _filled(top[n]), -" ".join(top[n]).count(" ")) for n in sure or above
-    }
-    return first, max(merit, key=merit.__getitem__, default=None), bool(sure)
+    merit = [(familiar(row), _filled(row), -" ".join(row).count(" ")) for row in top[: first + 4]]
+    return first, max(sure or above, key=merit.__getitem__, default=None), bool(sure)
 
 
 def _filled(row: Row) -> int:

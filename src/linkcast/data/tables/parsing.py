@@ -34,12 +34,10 @@ class Text:
 
     def load(self, exact: Collection[int]) -> pd.DataFrame:
         """All rows. An `exact` column is text, or integers that are written just as they print."""
-        frame = self.head if len(self.head) < HEAD_ROWS and len(exact) == self.width else None
         whole = {p for p in exact if self.head[p].str.fullmatch("[0-9]{1,18}").all()}
-        if frame is None and whole and not _has_padded_number(self.data):
-            frame = self._parse(set(exact) - whole)  # Integers parse several times faster.
-            frame = frame if all(frame[p].dtype == np.int64 for p in whole) else None
-        frame = self._parse(exact) if frame is None else frame
+        whole = set() if whole and _has_padded_number(self.data) else whole
+        frame = self._parse(set(exact) - whole)  # Integers parse several times faster.
+        frame = frame if all(frame[p].dtype == np.int64 for p in whole) else self._parse(exact)
         if b'"' in self.data and self.data.count(b"\n", self.start) >= len(frame):
             self._check_quotes(frame)
         return frame
@@ -63,12 +61,8 @@ class Text:
         except (ValueError, OverflowError, pd.errors.ParserWarning) as error:
             found = re.search(r"in line (\d+)|at row (\d+)", str(error)) or [0, None, None]
             line = self.data.count(b"\n", 0, self.start) + int(found[1] or int(found[2] or 0) + 1)
-            cause = (
-                'a quote (") that is never closed. Close or remove it'
-                if found[2]
-                else f"more than the table's {self.width} fields. Name every column in the header, "
-                "put quotes around values with a separator, or give sep= (--sep)"
-            )
+            cause = f"over {self.width} fields. Name them all, quote such values, or give sep="
+            cause = 'a quote (") that is never closed. Close or remove it' if found[2] else cause
             raise LinkcastError(f"Line {line} of {self.origin} has {cause}.") from error
 
     def _check_quotes(self, frame: pd.DataFrame) -> None:

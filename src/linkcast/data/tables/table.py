@@ -3,12 +3,10 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
 from linkcast.data.numbers import Texts, distinct_texts
@@ -32,7 +30,8 @@ class Layout:
     def __or__(self, other: "Layout") -> "Layout":
         return replace(self, **{name: v for name, v in vars(other).items() if v is not None})
 
-    def for_others(self) -> "Layout":
+    @property
+    def hint(self) -> "Layout":
         """What is likely to hold for another file from the same place: a legacy code page."""
         return Layout(encoding=None if self.encoding == "utf-8" else self.encoding)
 
@@ -52,17 +51,12 @@ class Table:
     origin: str  # What messages call it.
     names: tuple[str, ...]  # The header, or without one the columns' positions.
     head: pd.DataFrame  # At least the first `HEAD_ROWS` rows. Columns go by position.
-    load: Callable[[Collection[int]], pd.DataFrame]
-    """All rows. The given columns lose nothing of what was typed; the others may become floats."""
-
+    load: Callable[[Collection[int]], pd.DataFrame]  # All rows, with these columns just as typed.
     text: bool = False  # Whether its cells came as text.
     layout: Layout = field(default_factory=Layout)  # What was guessed, where later input needs it.
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
-    declared: dict[str, Any] = field(default_factory=dict)
-    """What the format itself says of `bipartite`, `directed`, `features` and being `timeless`."""
-
-    _samples: dict[int, Texts] = field(default_factory=dict, init=False)
+    declared: dict[str, Any] = field(default_factory=dict)  # By the format, such as `bipartite`.
 
     @property
     def named(self) -> bool:
@@ -75,13 +69,10 @@ class Table:
     def find(self, name: object) -> int | None:
         """The position of the column with this name, in any letter case."""
         exact = [position for position, own in enumerate(self.names) if own == str(name)]
-        key = folded(str(name))
-        found = exact or [position for position, own in enumerate(self._folded) if own == key]
+        found = exact or [p for p, own in enumerate(self.names) if folded(own) == folded(str(name))]
         if len(found) > 1:
-            raise LinkcastError(
-                f"{self.origin} has {len(found)} columns named {name!r}. "
-                f"Give the position of the one you mean: {' or '.join(map(str, found))}."
-            )
+            named = f"{len(found)} columns named {name!r}"
+            raise LinkcastError(f"{self.origin} has {named}. Give a position, one of {found}.")
         return found[0] if found else None
 
     def position(self, key: object) -> int:
@@ -96,23 +87,17 @@ class Table:
 
     def listing(self) -> str:
         if not self.named:
-            span = f"0 to {len(self.names) - 1}"
-            return f"It has no header (--header overrides this), so columns go by position, {span}."
+            return f"It has no header (see --header): its columns are 0 to {len(self.names) - 1}."
         shown = ", ".join(repr(name[:40]) for name in self.names[:20])
         return f"Its columns are {shown}{', ...' if len(self.names) > 20 else ''}."
 
     def sample(self, position: int) -> Texts:
         """The distinct texts near the top of a column, gaps aside."""
-        if position not in self._samples:
-            self._samples[position] = distinct_texts(self.head[position][:HEAD_ROWS].map(str))[1]
-        return self._samples[position]
+        return distinct_texts(self.head[position][:HEAD_ROWS].astype(str))[1]
 
     def mostly(self, position: int, test: Callable[[str], bool]) -> bool:
         sample = self.sample(position)[:15]
         return 2 * sum(map(test, sample)) > len(sample)
-
-    def dated(self, position: int) -> bool:
-        return self.mostly(position, is_date)
 
     def column(self, frame: pd.DataFrame, position: int) -> pd.Series:
         return frame[position].rename(self.names[position])
@@ -120,6 +105,8 @@ class Table:
     def ids(self, frame: pd.DataFrame, position: int) -> IdColumn:
         return IdColumn.of(frame[position], unguarded if self.text else None)
 
-    @cached_property
-    def _folded(self) -> list[str]:
-        return list(map(folded, self.names))
+
+def listed(*arguments: Any) -> list[Any]:
+    """The values of arguments that each take None, one value or several."""
+    lists = (value if isinstance(value, list | tuple) else [value] for value in arguments)
+    return [value for values in lists for value in values if value is not None]

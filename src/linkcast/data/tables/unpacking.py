@@ -13,10 +13,7 @@ from typing import IO, Any
 
 from linkcast.errors import LinkcastError
 
-MAX_EXPANSION = 100
-ALWAYS_UNPACKED = 256 * 2**20
-"""A file may unpack to `MAX_EXPANSION` times its size, or to this many bytes if that is more."""
-
+MAX_EXPANSION, ALWAYS_UNPACKED = 100, 256 * 2**20  # Times a file's size, or bytes if that is more.
 ZIP = b"PK\x03\x04"
 _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip, rb"BZh\d(1AY|\x17rE)": bz2, b"\xfd7zXZ": lzma}
 _DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAError, zipfile.error)
@@ -42,10 +39,8 @@ def read_bytes(path: Path) -> bytes:
 
 def check_expansion(unpacked: int, packed: int, path: str | Path) -> None:
     if unpacked > (limit := max(ALWAYS_UNPACKED, MAX_EXPANSION * packed)):
-        raise LinkcastError(
-            f"{path} unpacks to over {limit // 2**20:,} MiB, the limit for a file of its size. "
-            "If you trust it, unpack it or export it as CSV first."
-        )
+        advice = "If you trust it, unpack it or export it as CSV first."
+        raise LinkcastError(f"{path} unpacks to over {limit // 2**20:,} MiB, its limit. {advice}")
 
 
 def _opened(data: bytes, path: Path) -> IO[bytes] | None:

@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from operator import ge, gt, le, lt
+from operator import ge, gt, itemgetter, le, lt
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn, canonical_text
 from linkcast.data.names import folded
 from linkcast.data.numbers import read_numbers
-from linkcast.data.tables.table import Table
+from linkcast.data.tables.table import Table, listed
 from linkcast.data.times import read_times
 from linkcast.errors import LinkcastError
 
@@ -33,66 +33,60 @@ class Filter:
     """Comparisons of columns with values. A position stands for that name of `header`."""
 
     def __init__(self, text: str, header: Sequence[str] = ()) -> None:
-        self.text, self.columns = text, list[str]()
+        self.text, self.columns, self._header = text, list[str](), header
+        self._comparisons: list[tuple[str, type, Any]] = []
         try:
-            self._tree = ast.parse(_TOKEN.sub(self._as_python, text).strip(), mode="eval").body
-            if any(map(_is_unfit, ast.walk(self._tree))):
-                raise ValueError
+            tree = ast.parse(_TOKEN.sub(self._as_python, text).strip(), mode="eval")
+            self._test = self._compiled(tree.body)
         except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
-            raise self._refusal() from error
-        named = {str(n): name for n, name in enumerate(header) if header.count(name) == 1}
-        self.columns = [key if key in header else named.get(key, key) for key in self.columns]
+            raise LinkcastError(
+                f"Cannot read the filter {str(text)[:80]!r}. Compare columns with values, as in "
+                "Quantity > 0 and Country in ['France', 'Spain']. Put text and dates in quotes, "
+                "and a column name with blanks in `backticks`."
+            ) from error
 
     def keeps(self, table: Table, frame: pd.DataFrame, time_format: str | None) -> Bools:
         """`[rows]`: which rows pass. A gap passes `!=` and `not in`, and no other comparison."""
 
-        def passing(node: ast.expr) -> Bools:
-            match node:
-                case ast.BoolOp(op, parts):
-                    combine = np.logical_and if isinstance(op, ast.And) else np.logical_or
-                    return combine.reduce(list(map(passing, parts)))
-                case ast.UnaryOp(ast.Not(), part):
-                    return ~passing(part)
-                case ast.Compare(first, ops, others):
-                    steps = map(compared, [first, *others], map(type, ops), others)
-                    return np.logical_and.reduce(list(steps))
-            raise self._refusal()
-
-        def compared(left: Any, op: type, right: ast.expr) -> Bools:
-            if not isinstance(left, ast.Name):
-                left, op, right = right, _MIRRORED.get(op, op), left
-            name, value = self.columns[int(left.id[1:])], ast.literal_eval(right)
+        def passing(name: str, op: type, value: Any) -> Bools:
             column = table.column(frame, table.position(name))
-            if op in (ast.Eq, ast.NotEq, ast.In, ast.NotIn):
-                values = list(value) if isinstance(value, list | tuple | set) else [value]
-                return _among(column, values, time_format) ^ (op in (ast.NotEq, ast.NotIn))
+            if op not in _ORDERINGS:
+                return _among(column, listed(value), time_format) ^ (op in (ast.NotEq, ast.NotIn))
             if isinstance(value, str):
                 return _ORDERINGS[op](_time_signs(column, [value], time_format)[0], 0)
-            return _ORDERINGS[op](read_numbers(column, table.decimal_comma), float(value))
+            return _ORDERINGS[op](read_numbers(column, table.decimal_comma), value)
 
-        try:
-            return passing(self._tree)
-        except (
-            AttributeError,
-            KeyError,
-            ValueError,
-            TypeError,
-            OverflowError,
-            RecursionError,
-        ) as e:
-            raise (e if isinstance(e, LinkcastError) else self._refusal()) from None
+        return self._test([passing(*comparison) for comparison in self._comparisons])
 
     def upper_bounds(self, column: str) -> list[Any]:
         """The values that `column` must stay below."""
-        bounds = []
-        for node in ast.walk(self._tree):
-            if isinstance(node, ast.Compare):
-                sides = [node.left, *node.comparators]
-                for left, op, right in zip(sides, node.ops, sides[1:], strict=False):
-                    low, high = (right, left) if isinstance(op, ast.Gt | ast.GtE) else (left, right)
-                    if isinstance(low, ast.Name) and type(op) in _ORDERINGS:
-                        bounds.append((self.columns[int(low.id[1:])], ast.literal_eval(high)))
-        return [bound for name, bound in bounds if folded(name) == folded(column)]
+        below = (c for c in self._comparisons if c[1] in (ast.Lt, ast.LtE))
+        return [bound for name, _, bound in below if folded(name) == folded(column)]
+
+    def _compiled(self, node: ast.expr) -> Callable[[list[Bools]], Bools]:
+        """What combines the results of all comparisons into this node's."""
+        match node:
+            case ast.BoolOp(_, parts):
+                tests = list(map(self._compiled, parts))
+            case ast.UnaryOp(ast.Not(), part):
+                negated = self._compiled(part)
+                return lambda results: ~negated(results)
+            case ast.Compare(first, ops, others):
+                tests = list(map(self._compared, [first, *others], map(type, ops), others))
+            case _:
+                raise ValueError
+        combine: Any = np.any if isinstance(getattr(node, "op", None), ast.Or) else np.all
+        return lambda results: combine([test(results) for test in tests], axis=0)
+
+    def _compared(self, left: ast.expr, op: type, right: ast.expr) -> Callable:
+        if not isinstance(left, ast.Name):
+            left, op, right = right, _MIRRORED.get(op, op), left
+        values = listed(value := ast.literal_eval(right))
+        plain = all(isinstance(one, str) or -1e300 < one < 1e300 for one in values)
+        if not (isinstance(left, ast.Name) and plain) or (op in _ORDERINGS and values != [value]):
+            raise ValueError
+        self._comparisons.append((self.columns[int(left.id[1:])], op, value))
+        return itemgetter(len(self._comparisons) - 1)
 
     def _as_python(self, token: re.Match[str]) -> str:
         """Columns become `_0`, `_1`..., so that they may have any name, `from` included."""
@@ -101,21 +95,10 @@ class Filter:
             return repr(quoted[1:-1]) if quoted else {"=": "==", "<>": "!="}.get(token[0], token[0])
         if word and word.lower() in _KEYWORDS:
             return _KEYWORDS[word.lower()]
-        self.columns.append(word or backticked)
+        name, header = word or backticked, self._header
+        named = {str(n): own for n, own in enumerate(header) if header.count(own) == 1}
+        self.columns.append(name if name in header else named.get(name, name))
         return f" _{len(self.columns) - 1} "
-
-    def _refusal(self) -> LinkcastError:
-        return LinkcastError(
-            f"Cannot read the filter {str(self.text)[:80]!r}. Compare columns with values, as in "
-            "Quantity > 0 and Country in ['France', 'Spain']. Put text and dates in quotes, and "
-            "a column name with blanks in `backticks`."
-        )
-
-
-def _is_unfit(node: ast.AST) -> bool:
-    """A call, or a comparison of two columns, which is mostly text without its quotes."""
-    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
-    return isinstance(node, ast.Call) or sum(isinstance(side, ast.Name) for side in sides) > 1
 
 
 def _time_signs(column: pd.Series, values: list[str], time_format: str | None) -> Floats:
@@ -139,7 +122,7 @@ def _among(column: pd.Series, values: list[Any], time_format: str | None) -> Boo
         found |= pd.to_numeric(spelled, errors="coerce").isin(list(map(float, numbers)))
     rows = np.append(found, "" in values)[cells.codes]
     if dates := [value for value in values if isinstance(value, str) and is_date(value)]:
-        holds_dates = bool(len(texts)) and all(map(is_date, texts[:5]))
-        with suppress(*[] if holds_dates else [LinkcastError]):  # An id can look like a date.
+        # An id can look like a date, and a number be one. Only dates must read as dates.
+        with suppress(*[] if all(map(is_date, texts[:5])) else [LinkcastError]):
             rows |= (_time_signs(column, dates, time_format) == 0).any(axis=0)
     return rows
