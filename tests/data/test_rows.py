@@ -34,6 +34,25 @@ def test_text_that_lists_ids_needs_split(rows, to, mark):
     assert len(read_events(mails(to), split="")) == 3
 
 
+def test_lists_without_a_lone_id_and_addresses_with_names(rows):
+    with pytest.raises(LinkcastError, match=r"split='\|'"):
+        read_events(mails(["x|y", "y|z|x", "z|y"]))
+    frame = mails(['"Doe, Jo" <j@x>, a@x', "a@x", '"Roe, Al" <r@x>'])
+    with pytest.raises(LinkcastError, match="split=','"):
+        read_events(frame)
+    assert [row[1] for row in rows(frame, split=",")][:2] == ['"Doe, Jo" <j@x>', "a@x"]
+
+
+@pytest.mark.parametrize("wrong", [{"split": True}, {"sep": 5}, {"header": "yes"}])
+def test_arguments_of_the_wrong_type(wrong):
+    with pytest.raises(LinkcastError, match=f"{next(iter(wrong))} takes"):
+        read_events(mails(["a", "b", "c"]), **wrong)
+
+
+def test_unnamed_parts_of_a_time(file, rows):
+    assert rows(file("a,b,2024,3,4,9,5\n"), 0, 1, [2, 3, 4, 5, 6])[0][2] == "2024-03-04 09:05:00"
+
+
 def test_names_with_commas_are_ids():
     assert len(read_events(mails(["Doe, Jo", "Roe, Al", "Doe"]))) == 3
 
@@ -62,6 +81,7 @@ def test_the_fields_of_listed_records_stay_together(file):
         ("year,month,day,hour", "2024,3,4,9"),
         ("day,month,year,hour,minute", "4,3,2024,9,0"),
         ("date,note,time", "2024-03-04,x,09:00"),
+        ("date,time", "20240304,9:00"),
         ("date,hour", "2024-03-04,9"),
         ("date", "2024030409"),
         ("日期", "2024年3月4日 9:00"),

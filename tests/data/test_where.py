@@ -75,5 +75,9 @@ def test_dates_are_compared_as_dates(times):
         assert "".join(read_events(frame, where=f"date {test}").to_frame().src) == sources
 
 
+def test_a_compact_date_is_a_date(file):
+    assert len(read_events(file(LOG), where="date != 20240305")) == 3
+
+
 def test_a_long_list_of_values(file):
     assert len(read_events(file(LOG), where=f"from not in {[*map(str, range(5000)), 'a']}")) == 3

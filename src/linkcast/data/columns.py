@@ -81,7 +81,7 @@ def _time_columns(table: Table, free: dict[int, str], ends: int) -> list[int]:
 def _time_of_day(table: Table, time: int, free: dict[int, str]) -> list[int]:
     """The columns of the hour, where this one has bare dates. A workbook's end in 00:00:00."""
     timed = table.mostly(time, lambda text: has_time_of_day(text.removesuffix(" 00:00:00")))
-    if timed or not table.mostly(time, is_date):
+    if timed or not table.mostly(time, lambda text: is_date(text) or len(text) == 8):
         return []
     names = {*TIME, stem(table.names[time]).replace("date", "time")}
     beside = time + 1 in free and (not table.named or mentions(table.names[time + 1], TIME))

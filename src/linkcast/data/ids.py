@@ -71,9 +71,10 @@ class IdColumn:
     def of(cls, ids: Iterable[Any], spell: Callable[[Any], str] | None = None) -> "IdColumn":
         """`spell` makes the label of each distinct value."""
         try:
-            if not isinstance(ids, np.ndarray | pd.Series | pd.Index | ExtensionArray):
+            if not isinstance(ids, np.ndarray | pd.Series | ExtensionArray):
                 ids = np.fromiter([ids] if isinstance(ids, str) else ids, dtype=object)
-            codes, distinct = pd.factorize(ids.ravel() if isinstance(ids, np.ndarray) else ids)
+            flat = ids.ravel() if isinstance(ids, np.ndarray) else getattr(ids, "array", ids)
+            codes, distinct = pd.factorize(flat)
             labels = np.asarray(distinct, dtype=object)
             labels = np.array(list(map(spell, labels)), dtype=object) if spell else labels
             texts = canonical_texts(labels)

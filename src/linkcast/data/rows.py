@@ -71,7 +71,7 @@ def _without_padding(table: Table, frame: pd.DataFrame, src: int, time: int) -> 
 
 def _check_continuations(table: Table, frame: pd.DataFrame, src: int, dst: int, time: int) -> None:
     """Refuse an export that fills a column only in the first row of each order."""
-    cells = frame.astype(str).replace("", np.nan)
+    cells = frame.astype(str).replace("", np.nan).reset_index(drop=True)
     for position, other in (src, dst), (dst, src), (time, dst):
         own, name, full = cells[position], table.names[position], {}
         if (gaps := (own.isna() & cells[other].notna())[1:]).sum() < 3:

@@ -1,5 +1,8 @@
 """Several ids in one row: list cells, text such as "ann; bo", and columns such as `to` and `cc`."""
 
+import re
+from itertools import chain
+
 import pandas as pd
 
 from linkcast.data.ids import IdColumn
@@ -10,9 +13,11 @@ from linkcast.errors import LinkcastError
 
 def exploded(table: Table, frame: pd.DataFrame, ends: list[int], split: str | None) -> pd.DataFrame:
     """A row for each id in the columns `ends`, with that id in the first of them."""
-    frame, first = frame.reset_index(drop=True), ends[0]
-    if not ((lists := _has_lists(frame[first])) or split or ends[1:]):
+    if not isinstance(split, str | None):
+        raise LinkcastError(f"split takes the text between ids, such as ';', not {split!r}.")
+    if not ((lists := _has_lists(frame[ends[0]])) or split or ends[1:]):
         return frame
+    frame, first = frame.reset_index(drop=True), ends[0]
     if lists and not ends[1:] and "." in table.names[first]:  # items.qty goes with items.sku.
         record, sizes = table.names[first].rpartition(".")[0] + ".", frame[first].str.len()
         fields = [p for p in frame if table.names[p].startswith(record) and _has_lists(frame[p])]
@@ -23,11 +28,15 @@ def exploded(table: Table, frame: pd.DataFrame, ends: list[int], split: str | No
 
 
 def check_unsplit(name: str, ids: IdColumn, other: IdColumn) -> None:
-    """Refuse text that lists ids: it has brackets, or its pieces are addresses or other ids."""
+    """Refuse text that lists ids: in brackets, or of pieces that recur, or are addresses or ids."""
     for mark in filter("".join(ids.texts).__contains__, ",;|"):
         cells, known = [cell for cell in ids.texts if mark in cell][:99], {*ids.texts, *other.texts}
-        lists = [c for c in cells if all("@" in one or one in known for one in _pieces(c, mark))]
-        if 2 * len(lists := lists or [c for c in cells if c[0] + c[-1] == "[]"]) > len(cells):
+        pieces = {cell: found for cell in cells if len(found := _pieces(cell, mark)) > 1}
+        known = {one for one in chain(*pieces.values()) if "@" in one or one in known}
+        varied = len(set(map(len, pieces.values()))) > 1
+        recurring = varied and len(set(chain(*pieces.values()))) <= len(pieces)
+        lists = [c for c in pieces if recurring or c[0] + c[-1] == "[]" or known >= {*pieces[c]}]
+        if 2 * len(lists) > len(pieces):
             raise LinkcastError(
                 f"Column {name!r} seems to list ids, as in {lists[0][:60]!r}. For an event "
                 f"each, give split={mark!r} (--split). If that is one id, give split=''."
@@ -44,4 +53,5 @@ def _pieces(cell: object, split: str | None) -> list:
         return list(cell) if isinstance(cell, LISTS) else [cell]
     if split and cell[:1] + cell[-1:] in ("[]", "{}"):  # As Python or PostgreSQL prints a list.
         return list(filter(None, (piece.strip(" '\"") for piece in cell[1:-1].split(split))))
-    return [piece.strip() for piece in (cell.split(split) if split else [cell]) if piece.strip()]
+    pieces = re.findall(f'(?s)((?:"[^"]*"|.)*?)(?:{re.escape(split)}|$)', cell) if split else [cell]
+    return list(filter(None, map(str.strip, pieces)))  # The comma of "Doe, Jo" <jo@x.org> stays.

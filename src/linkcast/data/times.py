@@ -88,6 +88,8 @@ def joined_times(columns: list[pd.Series]) -> pd.Series:
     parts = [(stem(str(column.name)), IdColumn.of(column)) for column in columns]
     if all(unit in TIME_PARTS for unit, _ in parts):
         parts.sort(key=lambda part: TIME_PARTS.index(part[0]))
+    elif 3 < len(parts) <= len(TIME_PARTS):
+        parts = [(unit, cells) for unit, (_, cells) in zip(TIME_PARTS, parts, strict=False)]
     joined = pd.Series("", range(len(columns[0])), name=columns[0].name)
     for n, (unit, cells) in enumerate(parts):
         mark, last_hour = ":" if unit in TIME_PARTS[4:] else " ", unit == "hour" == parts[-1][0]

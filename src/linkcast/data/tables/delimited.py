@@ -9,7 +9,7 @@ from itertools import islice
 
 from linkcast.data.numbers import is_number
 from linkcast.data.tables.header import Row, find_header, is_value, usual_width
-from linkcast.data.tables.parsing import BLANKS, Text
+from linkcast.data.tables.parsing import BLANKS, text_table
 from linkcast.data.tables.table import LEADING_COLUMNS, Layout, Table, Wanted
 from linkcast.errors import LinkcastError
 
@@ -39,10 +39,10 @@ def read_delimited(data: bytes, origin: str, wanted: Wanted) -> Table:
     remarks = [_cells(re.sub(r"(?i)^[#%]+\s*(fields:?\s)?", "", c), sep) for c in comments[:99]]
     names, start, titles, declared = find_header(rows, remarks, wanted, origin)
     offset = sum(len(line.encode()) for line in islice(_lines(data), start))
-    text = Text(data, origin, sep, len(names), offset)
+    table = text_table(data, origin, sep, names, offset)
     passed = {"title line(s) above the table": titles, "comment line(s)": len(comments)}
     notes = tuple(f"Passed over {count:,} {what}." for what, count in passed.items() if count)
-    table = Table(origin, names, text.head, text.load, True, Layout(found), notes, (), declared)
+    table = replace(table, layout=Layout(found), notes=notes, declared=declared)
     return _as_konect(table, comments[0]) if comments else table
 
 

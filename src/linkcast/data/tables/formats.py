@@ -14,7 +14,7 @@ import pandas as pd
 from linkcast.data.tables.decoding import as_utf8
 from linkcast.data.tables.delimited import read_delimited
 from linkcast.data.tables.frames import from_arrow, from_frame, plain
-from linkcast.data.tables.table import Layout, Table, Wanted, listed
+from linkcast.data.tables.table import Layout, Table, Wanted
 from linkcast.data.tables.unpacking import ZIP, check_expansion, read_bytes
 from linkcast.errors import LinkcastError
 
@@ -29,7 +29,7 @@ def read_file(path: Path, wanted: Wanted) -> Table:
         except Exception as cause:  # These libraries raise all sorts on a damaged file.
             raise LinkcastError(f"{origin} fails as {kind}: {cause}. Save it anew.") from cause
     data, encoding = as_utf8(data, origin, wanted)
-    if re.match(rb"(?i)\s*<(!doctype html|html|head)\b", data):
+    if re.match(rb"(?i)\s*(<\?xml.*\s*)?<(!doctype html|html|head|table)\b", data):
         raise LinkcastError(f"This is a web page, not a table: {origin}. Download the raw file.")
     is_json = re.match(rb'\s*((```|//|#).*\n\s*)?(\[\s*)?\{\s*"|\s*\[\s*\]\s*$', data)
     table = _json(data, origin) if is_json else read_delimited(data, origin, wanted)
@@ -49,12 +49,13 @@ def _parquet(data: bytes, origin: str) -> Table:
 def _json(data: bytes, origin: str) -> Table:
     """JSON Lines, an array of records, or an object that wraps one, as web services answer."""
     whole, records = re.match(rb"\s*(\[|\{\s*\n)", data), []
-    for line, text in enumerate([data] if whole else data.splitlines()):
+    for line, text in enumerate(data.decode().split("\n", 0 if whole else -1)):
         try:
-            records += listed(json.loads(text)) if text.strip() else []
+            value = json.loads(text) if text.strip() else []
         except (ValueError, RecursionError) as error:
             line += getattr(error, "lineno", 1)
             raise LinkcastError(f"Line {line} of {origin} is not valid JSON. Fix it.") from error
+        records += value if isinstance(value, list) else [value]
     if not all(isinstance(record, dict) for record in records):
         raise LinkcastError(f"{origin} has JSON that is no record. Give an object for each row.")
     arrays = [v for v in records[0].values() if isinstance(v, list)] if len(records) == 1 else []

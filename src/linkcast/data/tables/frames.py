@@ -25,13 +25,16 @@ def from_object(source: Any) -> Table:
 
 def from_frame(frame: pd.DataFrame, origin: str = "The table", **declared: Any) -> Table:
     """A named or dated index gives columns, and so do nested records, under dotted names."""
-    index, columns = frame.index, list(frame.reset_index(drop=True).items())
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
+    if isinstance(index := frame.index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
         levels = {name or "time": index.get_level_values(n) for n, name in enumerate(index.names)}
-        columns += [(name, pd.Series(level)) for name, level in levels.items() if name not in frame]
-    columns = [flat for name, column in columns for flat in _flattened(str(name).strip(), column)]
-    frame = pd.DataFrame({n: column for n, (_, column) in enumerate(columns)}, copy=False)
-    return Table(origin, tuple(c[0] for c in columns), frame, lambda _: frame, declared=declared)
+        added = pd.DataFrame({name: level for name, level in levels.items() if name not in frame})
+        frame = pd.concat([frame.reset_index(drop=True), added], axis=1)
+    if any(dtype == np.dtype(object) for dtype in frame.dtypes):
+        columns = [flat for name, column in frame.items() for flat in _flattened(column, name)]
+        frame = pd.concat(columns, axis=1)
+    names, frame = tuple(str(name).strip() for name in frame), frame.copy(deep=False)
+    frame.columns = pd.RangeIndex(len(names))
+    return Table(origin, names, frame, lambda _: frame, declared=declared)
 
 
 def from_arrow(table: Any) -> pd.DataFrame:
@@ -49,17 +52,17 @@ def plain(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _flattened(name: str, column: pd.Series) -> list[tuple[str, pd.Series]]:
+def _flattened(column: pd.Series, name: object) -> list[pd.Series]:
     if column.dtype != object or not any(map(_records, column.dropna()[:1000])):
-        return [(name, column)]
+        return [column.rename(str(name))]
 
     def member(cell: Any, key: str) -> Any:
         values = [record.get(key) for record in _records(cell)]
         return values if isinstance(cell, LISTS) else next(iter(values), None)
 
     keys = dict.fromkeys(key for cell in column for record in _records(cell) for key in record)
-    members = {key: pd.Series([member(cell, key) for cell in column], dtype=object) for key in keys}
-    return [flat for key in keys for flat in _flattened(f"{name}.{key}", members[key])]
+    members = {k: pd.Series([member(cell, k) for cell in column], column.index, "O") for k in keys}
+    return [flat for key in keys for flat in _flattened(members[key], f"{name}.{key}")]
 
 
 def _records(cell: Any) -> list[dict]:

@@ -27,6 +27,11 @@ class Layout:
     sheet: str | int | None = None
     query: str | None = None
 
+    def __post_init__(self) -> None:
+        for name, kind in Layout.__annotations__.items():
+            if not isinstance(value := getattr(self, name), kind):
+                raise LinkcastError(f"{name} takes {kind}, not {value!r}.")
+
     def __or__(self, other: "Layout") -> "Layout":
         return replace(self, **{name: v for name, v in vars(other).items() if v is not None})
 

@@ -121,8 +121,8 @@ def _among(column: pd.Series, values: list[Any], time_format: str | None) -> Boo
         spelled = texts.str.lower().str.replace(",", ".").replace({"true": "1", "false": "0"})
         found |= pd.to_numeric(spelled, errors="coerce").isin(list(map(float, numbers)))
     rows = np.append(found, "" in values)[cells.codes]
-    if dates := [value for value in values if isinstance(value, str) and is_date(value)]:
-        # An id can look like a date, and a number be one. Only dates must read as dates.
-        with suppress(*[] if all(map(is_date, texts[:5])) else [LinkcastError]):
+    dated = all(map(is_date, texts[:5]))  # Elsewhere, an id may only look like a date.
+    if dates := [v for v in map(str, values) if is_date(v) or (dated and re.match(r"\d{8}$", v))]:
+        with suppress(*[] if dated else [LinkcastError]):
             rows |= (_time_signs(column, dates, time_format) == 0).any(axis=0)
     return rows
