@@ -17,7 +17,7 @@ BLANKS = " "  # The separator that stands for any run of blanks and tabs.
 
 def text_table(data: bytes, origin: str, sep: str, names: tuple[str, ...], start: int) -> Table:
     """The table of known shape that UTF-8 text holds from the byte `start` on."""
-    options = {"sep": r"\s+" if sep == BLANKS else sep, "names": range(len(names))}
+    options: dict = {"sep": r"\s+" if sep == BLANKS else sep, "names": range(len(names))}
     options |= {"skipinitialspace": True, "index_col": False}
     options |= {"keep_default_na": False, "na_values": [""]}
 
