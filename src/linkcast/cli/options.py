@@ -98,6 +98,7 @@ class Reading(Flags):
         list[str] | None,
         flag("The destination's column. Repeat it for to and cc.", metavar="COLUMN"),
     ] = None
+    no_dst: Annotated[bool | None, flag("The log has no destinations.", "--no-dst")] = None
     time: Annotated[
         list[str] | None,
         flag("The time's column. Repeat it for a date and an hour.", metavar="COLUMN"),
@@ -137,6 +138,8 @@ class Reading(Flags):
     def arguments(self) -> dict[str, Any]:
         """The flags that were given, as keywords of `read_events` and `adopt`."""
         arguments = _without_gaps(asdict(self))
+        if arguments.pop("no_dst", False) and arguments.setdefault("dst", False):
+            raise LinkcastError("--dst and --no-dst contradict each other. Leave one out.")
         if "header_line" in arguments:
             arguments["header"] = arguments.pop("header_line")
         return arguments

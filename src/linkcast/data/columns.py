@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from linkcast.data.dates import has_time_of_day, is_date, is_time_of_day
-from linkcast.data.ends import choose_ends, meaningful_columns, undecided
-from linkcast.data.names import ENDS, INSTANT, MEASURE, TIME, TIME_PARTS, mentions, stem
+from linkcast.data.ends import choose_ends, choose_source, meaningful_columns, undecided
+from linkcast.data.names import AMOUNT, ENDS, INSTANT, MEASURE, TIME, TIME_PARTS, mentions, stem
 from linkcast.data.numbers import is_number
 from linkcast.data.tables import Table, listed
 from linkcast.data.times import read_times
@@ -20,8 +20,12 @@ Columns = list[list[int]]  # The positions of src, dst and time, each of which m
 
 
 def choose_columns(table: Table, keys: Sequence[Any], others: Sequence[int] = ()) -> Columns:
-    """The columns that the user gave, and the rest where only one reading makes sense."""
-    if len(table.names) < 3:
+    """The columns that the user gave, and the rest where only one reading makes sense.
+
+    The destination has none if its key is False.
+    """
+    alone, keys = keys[1] is False, [None if key is False else key for key in keys]
+    if len(table.names) < 3 - alone:
         raise LinkcastError(
             f"{table.origin} has {len(table.names)} column(s), but a log needs three: who, with "
             "whom and when. Export all three, or say what parts them with sep= (--sep)."
@@ -33,10 +37,30 @@ def choose_columns(table: Table, keys: Sequence[Any], others: Sequence[int] = ()
         raise LinkcastError(f"{table.origin} has no times: KONECT's third column is a weight.")
     stems = {p: stem(table.names[p]) for p in meaningful_columns(table)}
     free = {p: name for p, name in stems.items() if p not in taken and p not in others}
-    time = time or _time_columns(table, free, (not src) + (not dst))
+    time = time or _time_columns(table, free, (not src) + (not dst and not alone))
     time += _time_of_day(table, time[0], free) if len(time) == 1 else []
-    ends = choose_ends(table, src[:1], dst[:1], [p for p in free if p not in time])
+    rest = [p for p in free if p not in time]
+    if alone:
+        return [src or [choose_source(table, rest)], [], time]
+    ends = choose_ends(table, src[:1], dst[:1], rest)
     return [src or [ends[0]], dst or [ends[1]], time]
+
+
+def lacks_destination(table: Table, keys: Sequence[Any], features: Sequence[int]) -> bool:
+    """Whether no column could hold one: there is a source, a sure time, and only amounts beside."""
+    try:
+        src, _, time = choose_columns(table, (keys[0], False, keys[2]), features)
+    except LinkcastError:
+        return False
+    name = table.names[time[0]]
+    timed = keys[2] is not None or mentions(name, TIME) or table.mostly(time[0], is_date)
+    rest = set(meaningful_columns(table, 2) if table.named else range(len(table.names)))
+    return timed and all(
+        table.mostly(p, is_number)
+        and not mentions(table.names[p], ENDS)
+        and (p in features or mentions(table.names[p], AMOUNT))
+        for p in rest - {*src, *time}
+    )
 
 
 def check_positional_guess(table: Table, frame: pd.DataFrame, columns: Columns) -> None:

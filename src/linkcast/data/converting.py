@@ -60,6 +60,8 @@ def _check_read_alike(given: Schema, schema: Schema) -> None:
         difference = f"from other columns than the model's ({', '.join(schema.columns)})"
     elif unread:
         difference = f"without the model's feature {unread[0]!r}"
+    elif given.has_destinations != schema.has_destinations:
+        difference = f"{'with' if given.has_destinations else 'without'} destinations"
     elif given.symmetric and not schema.symmetric:
         difference = "as undirected, which forgets which end is the source"
     else:

@@ -1,7 +1,17 @@
 """Which columns hold the source and the destination."""
 
 from linkcast.data.dates import is_date
-from linkcast.data.names import ACTOR, DESTINATION, ITEM, MEASURE, SOURCE, mentions, stem, words
+from linkcast.data.names import (
+    ACTOR,
+    AMOUNT,
+    DESTINATION,
+    ITEM,
+    MEASURE,
+    SOURCE,
+    mentions,
+    stem,
+    words,
+)
 from linkcast.data.tables.table import HEAD_ROWS, LEADING_COLUMNS, Table
 from linkcast.errors import LinkcastError
 
@@ -18,6 +28,15 @@ def meaningful_columns(table: Table, fewest: int = 3) -> list[int]:
         return not sample or (spare and (table.named or (counts and fewest >= 3)))
 
     return [p for p, name in enumerate(table.names[:LEADING_COLUMNS]) if not idle(p, name)]
+
+
+def choose_source(table: Table, free: list[int]) -> int:
+    """The id column of a log without destinations: by its name, or by being all that is left."""
+    rest = [p for p in free if not mentions(table.names[p], MEASURE | AMOUNT)]
+    found = [p for p in free if stem(table.names[p]) in ACTOR | SOURCE] or rest
+    if len(found) != 1:
+        raise undecided(table, "src")
+    return found[0]
 
 
 def choose_ends(table: Table, src: list[int], dst: list[int], free: list[int]) -> list[int]:
@@ -51,4 +70,5 @@ def choose_ends(table: Table, src: list[int], dst: list[int], free: list[int]) -
 def undecided(table: Table, *roles: str) -> LinkcastError:
     doubt = f"Cannot tell which column of {table.origin} is {' and which is '.join(roles)}."
     advice = " and ".join(f"{role}= (--{role})" for role in roles)
-    return LinkcastError(f"{doubt} {table.listing()} Give {advice}.")
+    none = " If it has no destinations, give dst=False (--no-dst)." * ("dst" in roles)
+    return LinkcastError(f"{doubt} {table.listing()} Give {advice}.{none}")

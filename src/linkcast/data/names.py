@@ -23,6 +23,7 @@ INSTANT = _any_of("""time timestamp ts t date datetime snapshot period step time
 TIME = INSTANT | _any_of("day week month year")
 MEASURE = _any_of("""weight w rating score label quantity qty amount price value count sign total
     duration idx index unnamed""")
+AMOUNT = _any_of("amount quantity qty price total revenue spend sales dollars units")
 OUTCOME = _any_of("label click clicked y target outcome positive bought")
 NODE = _any_of("id ids node nodes vertex name")
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from linkcast.data.clock import Clock
-from linkcast.data.columns import check_positional_guess, choose_columns
+from linkcast.data.columns import check_positional_guess, choose_columns, lacks_destination
 from linkcast.data.events import Events
 from linkcast.data.features import choose_encoding, encode
 from linkcast.data.kinds import infer_bipartite
 from linkcast.data.node_file import with_nodes
 from linkcast.data.rows import read_rows
-from linkcast.data.schema import Schema
+from linkcast.data.schema import NO_DESTINATION, Schema
 from linkcast.data.strays import without_strays
 from linkcast.data.summary import decisions, doubts, summarise
 from linkcast.data.tables import Filter, Layout, Wanted, listed, open_table
@@ -49,6 +49,7 @@ def read_events(
             DataFrame, an Arrow table, a NetworkX graph or PyG's TemporalData; or a list of these.
         src, dst, time: Columns, by name or zero-based position. Inferred where that is unambiguous.
             Several id columns give an event each, and several time columns are joined.
+            `dst=False` reads only who acted and when, which is enough for `activity`.
         bipartite: Whether sources and destinations are two kinds of node. Inferred if None.
         directed: Whether a link from a to b differs from one from b to a.
         features: Columns of edge features, numeric or categorical.
@@ -70,6 +71,8 @@ def read_events(
     features = table.declared.get("features", ()) if features is None else features
     extras = [features] if isinstance(features, Column) else features
     positions = list(dict.fromkeys(map(table.position, extras)))
+    if dst is None and lacks_destination(table, keys, positions):
+        keys = src, False, time
     columns = choose_columns(table, keys, positions)
     rules = Schema(Clock(format=time_format), split=split)
     rows = read_rows(table, columns, rules, Filter(where) if where else None, insist=True)
@@ -83,6 +86,7 @@ def read_events(
 
     u, v, t = (tuple(table.names[position] for position in group) for group in columns)
     directed = bool(directed and table.declared.get("directed", True))
+    v, bipartite = (v, bipartite) if v else ((NO_DESTINATION,), True)
     reason = "as asked" if bipartite is not None else "as the source says"
     if (bipartite := table.declared.get("bipartite") if bipartite is None else bipartite) is None:
         bipartite, reason = infer_bipartite((u[0], v[0]), rows.src, rows.dst, directed)

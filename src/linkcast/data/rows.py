@@ -8,7 +8,7 @@ import pandas as pd
 from linkcast.data.columns import Columns
 from linkcast.data.dates import is_date
 from linkcast.data.ids import IdColumn
-from linkcast.data.schema import Schema
+from linkcast.data.schema import NO_DESTINATION, Schema
 from linkcast.data.splitting import check_unsplit, exploded
 from linkcast.data.tables import Filter, Table
 from linkcast.data.times import Times, joined_times, read_times
@@ -30,15 +30,16 @@ def read_rows(
     table: Table, columns: Columns, rules: Schema, where: Filter | None, insist: bool
 ) -> Rows:
     """`rules` has the time's format, `split` and any categories. `insist` is `parse_dates`'."""
-    u, v, t = (positions[0] for positions in columns)
+    u, v, t = ((positions or columns[0])[0] for positions in columns)
     exact = [table.position(name) for name in (where.columns if where else ())]
     exact += [p for f in rules.features if f.categories and (p := table.find(f.column)) is not None]
     frame = table.load({*columns[0], *columns[1], *columns[2], *exact})
     frame = _without_padding(table, frame, u, t) if table.text else frame
     frame = exploded(table, frame, columns[0], rules.split)
-    every = exploded(table, frame, columns[1], rules.split)
+    every = exploded(table, frame, columns[1], rules.split) if columns[1] else frame
     frame = passed = every[where.keeps(table, every, rules.clock.format)] if where else every
-    src, dst = table.ids(frame, u), table.ids(frame, v)
+    src = table.ids(frame, u)
+    dst = table.ids(frame, v) if columns[1] else IdColumn.of([NO_DESTINATION] * len(frame))
     if rules.split is None:
         check_unsplit(table.names[u], src, dst)
         check_unsplit(table.names[v], dst, src)

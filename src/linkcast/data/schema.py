@@ -7,6 +7,9 @@ from linkcast.arrays import State
 from linkcast.data.clock import Clock
 from linkcast.data.tables import Layout
 
+NO_DESTINATION = "(any)"
+"""The column's name, and the one id, where a log says only who acted and when."""
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -38,6 +41,10 @@ class Schema:
     @property
     def named(self) -> bool:
         return not "".join(self.header).isdigit()
+
+    @property
+    def has_destinations(self) -> bool:
+        return self.columns[1] != NO_DESTINATION
 
     @property
     def symmetric(self) -> bool:

@@ -36,8 +36,11 @@ def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
     shown = ([f"column {n}" if n.isdigit() else repr(n) for n in g] for g in schema.column_groups)
     src, dst, time = map(" and ".join, shown)
     link = f"from {src} to {dst}" if schema.directed else f"between {src} and {dst}, undirected"
-    yield f"Links go {link}."
-    if schema.bipartite:
+    if schema.has_destinations:
+        yield f"Links go {link}."
+    if not schema.has_destinations:
+        yield f"There are {(kinds == 0).sum():,} sources, in {src}, and no destinations."
+    elif schema.bipartite:
         yield f"Two kinds of node, {reason}: {(kinds == 0).sum():,} and {kinds.sum():,}."
     else:
         yield f"One kind of node, {reason}: {len(kinds):,}."
@@ -60,7 +63,8 @@ def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
 
 def doubts(events: Events, rows: Rows) -> Iterator[str]:
     *ends, time = events.schema.columns
-    for name, role, ids in zip(ends, ("src", "dst"), (rows.src, rows.dst), strict=True):
+    roles = ("src", "dst") if events.schema.has_destinations else ("src",)
+    for name, role, ids in zip(ends, roles, (rows.src, rows.dst), strict=False):
         if rounded := _ROUNDED_BY_SPREADSHEET.search("\n".join(ids.texts)):
             yield (
                 f"Column {name!r} has ids such as {rounded[0]}, which a spreadsheet seems to have "

@@ -87,11 +87,20 @@ def _columns(table: Table, schema: Schema, given: list[Any]) -> Columns:
     """Those given, then the model's own, or `src, dst, time`, or what a new log would have."""
     comparable = table.names == schema.header or (table.named and schema.named)
     own = [g if comparable and table.find(g[0]) is not None else None for g in schema.column_groups]
-    if None in own and None not in map(table.find, _ROLES):
+    roles = _ROLES if schema.has_destinations else _ROLES[::2]
+    if any(own[_ROLES.index(role)] is None for role in roles) and None not in map(
+        table.find, roles
+    ):
         own = [(role,) for role in _ROLES]
     keys = [group if key is None else key for key, group in zip(given, own, strict=True)]
+    if not schema.has_destinations:
+        keys[1] = False
+    elif keys[1] is False:
+        raise LinkcastError(
+            "This model's events have destinations. Leave out dst=False (--no-dst)."
+        )
     if None not in keys:
-        return [list(map(table.position, listed(key))) for key in keys]
+        return [[] if key is False else list(map(table.position, listed(key))) for key in keys]
     unused = set(map(folded, schema.header)) - set(map(folded, schema.columns))
     with suppress(LinkcastError):
         columns = choose_columns(table, keys)

@@ -76,6 +76,11 @@ class Question:
             raise LinkcastError(
                 f"This model is for task={fitted.settings.task!r}. Fit one with task={task!r}."
             )
+        if not fitted.history.schema.has_destinations:
+            raise LinkcastError(
+                "This log has no destination column, so there are no links to rank. Ask for its "
+                "activity (linkcast activity), or read a log that has one and name it with dst=."
+            )
         asked = self.destinations if self.per == "dst" else self.sources
         queries = named_nodes(fitted.history, asked, self.per)
         return TopLists(self.top_k(self.outlook(fitted)), queries)
