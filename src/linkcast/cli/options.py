@@ -109,6 +109,17 @@ class Reading(Flags):
     where: Annotated[
         str | None, flag('Keep only such rows: "Quantity > 0".', metavar="CONDITION")
     ] = None
+    target: Annotated[
+        str | None,
+        flag("Learn from all rows, and forecast such: \"action == 'buy'\".", metavar="CONDITION"),
+    ] = None
+    src_attributes: Annotated[
+        list[str] | None, flag("A column that describes the source. Repeatable.", metavar="COLUMN")
+    ] = None
+    dst_attributes: Annotated[
+        list[str] | None,
+        flag("A column that describes the destination. Repeatable.", metavar="COLUMN"),
+    ] = None
     nodes: Annotated[
         list[Path] | None, flag("A table of node attributes. Repeatable.", metavar="FILE")
     ] = None

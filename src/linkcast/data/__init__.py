@@ -1,5 +1,6 @@
 """Logs of events: reading them, numbering their nodes and counting their time."""
 
+from linkcast.data.attributes import node_labels
 from linkcast.data.clock import Clock
 from linkcast.data.durations import Duration
 from linkcast.data.events import Events, canonical_order
@@ -26,6 +27,7 @@ __all__ = [
     "adopt_in_order",
     "as_events",
     "canonical_order",
+    "node_labels",
     "read_events",
     "read_ids",
     "read_pairs",

@@ -1,11 +1,12 @@
 """Events that were read on their own, in a model's ids, clock and features."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from linkcast.arrays import Floats, Ints
+from linkcast.arrays import Ints
 from linkcast.data.events import Events
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
@@ -14,6 +15,8 @@ from linkcast.data.schema import Schema
 from linkcast.data.tables import Filter
 from linkcast.data.vocabulary import Role, Vocabulary
 from linkcast.errors import LinkcastError
+
+Names = tuple[str, ...]
 
 
 def converted(events: Events, schema: Schema, vocabulary: Vocabulary) -> Events:
@@ -38,14 +41,17 @@ def converted(events: Events, schema: Schema, vocabulary: Vocabulary) -> Events:
     is_dst = old.kinds[nodes.node] == 1 if old.bipartite else only_dst
     node[is_dst] = renumbered(nodes.node[is_dst], "dst")
     node[~is_dst] = renumbered(nodes.node[~is_dst], "src")
-    table = NodeTable(node, since, attributes)
+    texts = _realigned(nodes.texts, given.text_attributes, schema.text_attributes, "")
+    columns = ((*one.attribute_names, *one.text_attributes) for one in (given, schema))
+    table = NodeTable(node, since, attributes, texts, _realigned(nodes.origins, *columns))
     return Events(src, dst, ticks, features, vocabulary, schema, table, events.summary)
 
 
-def _realigned(values: Floats, names: tuple[str, ...], wanted: tuple[str, ...]) -> Floats:
-    """The columns called `wanted`, with zeros for those that `names` lacks."""
+def _realigned(values: np.ndarray, names: Names, wanted: Names, gap: object = 0) -> np.ndarray:
+    """The columns called `wanted`, with `gap` for those that `names` lacks."""
     place = {name: position for position, name in enumerate(names)}
-    return np.pad(values, ((0, 0), (0, 1)))[:, [place.get(name, -1) for name in wanted]]
+    padded = np.hstack([values, np.full((len(values), 1), gap, values.dtype)])
+    return padded[:, [place.get(name, -1) for name in wanted]]
 
 
 def _check_read_alike(given: Schema, schema: Schema) -> None:
@@ -53,15 +59,21 @@ def _check_read_alike(given: Schema, schema: Schema) -> None:
     had = set(map(folded, given.header)) if schema.named or given.header == schema.header else set()
     columns, read = list(map(folded, schema.columns)), {f.column for f in given.features}
     unread = [f.column for f in schema.features if folded(f.column) in had and f.column not in read]
+    own = {*chain(*schema.own_attributes)} - {*chain(*given.own_attributes)}
+    undescribed = sorted(column for column in own if folded(column) in had)
     compared = Filter(schema.where, schema.header).columns if schema.where else None
     if compared and given.where != schema.where and had.issuperset(map(folded, compared)):
         difference = f"without the model's filter ({schema.where})"
+    elif schema.target and given.target != schema.target:
+        difference = f"without the model's target ({schema.target})"
     elif had.issuperset(columns) and columns != list(map(folded, given.columns)):
         difference = f"from other columns than the model's ({', '.join(schema.columns)})"
     elif unread:
         difference = f"without the model's feature {unread[0]!r}"
     elif given.has_destinations != schema.has_destinations:
         difference = f"{'with' if given.has_destinations else 'without'} destinations"
+    elif undescribed:
+        difference = f"without the model's attribute {undescribed[0]!r}"
     elif given.symmetric and not schema.symmetric:
         difference = "as undirected, which forgets which end is the source"
     else:

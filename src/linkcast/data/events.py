@@ -40,6 +40,11 @@ class Events:
         src, dst, time = self.src[rows], self.dst[rows], self.time[rows]
         return replace(self, src=src, dst=dst, time=time, features=self.features[rows])
 
+    @property
+    def targets(self) -> "Events":
+        """The events of the sort that is forecast: all, unless they were read with a `target`."""
+        return self[self.features[:, -1] > 0] if self.schema.target else self
+
     def until(self, time: int) -> "Events":
         """The events at or before a tick."""
         return self[: self.time.searchsorted(time, "right")]
@@ -79,7 +84,7 @@ class Events:
         nodes = nodes[np.lexsort((nodes.since, hashes[nodes.node]))]
         digest = hashlib.sha256(bytes([self.schema.directed]))
         links = (hashes[self.src], hashes[self.dst], self.time, self.features)
-        for part in (*links, hashes[nodes.node], nodes.since, nodes.values):
+        for part in (*links, hashes[nodes.node], nodes.since, nodes.values, *nodes.text_hashes):
             digest.update(np.ascontiguousarray(part).ravel().data)
         return digest.hexdigest()[:12]
 
@@ -140,7 +145,7 @@ _ARRAYS = ("src", "dst", "time", "features")
 _PARTS = {
     "vocabulary": Vocabulary.from_state,
     "schema": Schema.from_state,
-    "nodes": lambda state: NodeTable(**state),
+    "nodes": NodeTable.from_state,
     "summary": Summary.from_state,
 }
 

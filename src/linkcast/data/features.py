@@ -14,8 +14,11 @@ from linkcast.errors import LinkcastError
 MAX_CATEGORIES = 32
 
 
-def choose_encoding(column: pd.Series) -> Feature:
-    """Numbers stay numbers. Anything else gets an indicator for each of its commonest values."""
+def choose_encoding(column: pd.Series, fewest: int = 0) -> Feature:
+    """Numbers stay numbers. Anything else gets an indicator for each of its commonest values.
+
+    Where there are too many, one needs more than `fewest` rows, and more than one.
+    """
     if column.dtype.kind in "biuf":
         return Feature(str(column.name))
     codes, texts = distinct_texts(column)
@@ -24,9 +27,10 @@ def choose_encoding(column: pd.Series) -> Feature:
     if column.dtype != "category" and 10 * numbers[seen].sum() >= 9 * len(seen):
         return Feature(str(column.name))
     cells = IdColumn.of(column)
-    counts = pd.Series(np.bincount(cells.codes[cells.codes >= 0])).groupby(cells.texts).sum()
+    counts = pd.Series(np.bincount(cells.codes[cells.codes >= 0]))
+    counts = counts.groupby(cells.texts, sort=False).sum()
     if len(counts) > MAX_CATEGORIES:
-        counts = counts[counts > 1].nlargest(MAX_CATEGORIES)
+        counts = counts[counts > max(fewest, 1)].sort_index().nlargest(MAX_CATEGORIES)
     return Feature(str(column.name), tuple(sorted(counts.index)))
 
 
@@ -42,7 +46,7 @@ def encode(
             if len(huge := numbers[np.abs(numbers) > np.finfo(np.float32).max]):
                 raise LinkcastError(f"Column {column.name!r} holds {huge[0]}, too large. Fix it.")
             values[:, start] = np.nan_to_num(numbers) + 0.0  # Not -0.0, which hashes apart.
-        elif column is not None:
+        elif column is not None and feature.categories:
             cells = IdColumn.of(column)
             category = cells.spread(pd.Index(feature.categories).get_indexer(cells.texts))
             values[category >= 0, start + category[category >= 0]] = 1

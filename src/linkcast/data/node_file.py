@@ -1,7 +1,6 @@
 """Reading tables of nodes: an id, optionally the time from which the row holds, attributes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Bools
+from linkcast.data.attributes import Part
 from linkcast.data.ends import meaningful_columns
 from linkcast.data.events import Events
-from linkcast.data.features import choose_encoding, encode
 from linkcast.data.ids import IdColumn
-from linkcast.data.names import ACTOR, INSTANT, ITEM, NODE, folded, mentions, stem
-from linkcast.data.nodes import NodeTable
+from linkcast.data.names import ACTOR, INSTANT, ITEM, NODE, mentions, stem
+from linkcast.data.nodes import FROM_TABLE, NodeTable
 from linkcast.data.schema import Schema
 from linkcast.data.tables import Table, Wanted, listed, open_table
 from linkcast.data.times import read_times
@@ -24,29 +23,16 @@ _SINCE = INSTANT | {"from", "valid from", "as of", "created at"}  # But not a bi
 _KIND = ("kind", "type", "role", "side", "bipartite")
 
 
-def with_nodes(events: Events, sources: Any, fitted: bool) -> Events:
-    """New ids extend the events' vocabulary. A `fitted` schema says what the attributes are."""
+def table_parts(sources: Any, events: Events) -> Iterator[Part]:
+    """The attributes in these node tables. New ids extend the events' vocabulary."""
     wanted = Wanted(1, (schema := events.schema).columns, usual=schema.layout.hint)
-    tables = [open_table(source, wanted) for source in listed(sources)]
-    frame = pd.concat([part for table in tables for part in _parts(table, events)])
-    if not fitted:
-        schema = replace(schema, attributes=tuple(choose_encoding(c) for _, c in frame.items()))
-    by_name = {folded(name): column for name, column in frame.items()}
-    columns = [by_name.get(folded(attribute.column)) for attribute in schema.attributes]
-    values = encode(schema.attributes, columns, len(frame), any(t.decimal_comma for t in tables))
-    node, since = (frame.index.get_level_values(level).to_numpy() for level in (0, 1))
-    table = NodeTable(node.astype(np.int32), since, values)[np.lexsort((since, node))]
-    again = np.flatnonzero((np.diff(table.node) == 0) & (table.since[1:] == table.since[:-1]))
-    if len(clash := again[(table.values[again] != table.values[again + 1]).any(axis=1)]):
-        raise LinkcastError(
-            f"The node table gives {events.vocabulary.labels(table.node[clash]).tolist()[0]!r} two "
-            "different rows. Keep one, or give each its time in a second column, 'since'."
+    for table in (open_table(source, wanted) for source in listed(sources)):
+        yield from (
+            Part(frame, FROM_TABLE, table.decimal_comma) for frame in _frames(table, events)
         )
-    table = table[np.delete(np.arange(len(table)), again)]
-    return replace(events, schema=schema, nodes=events.nodes.merged(table))
 
 
-def _parts(table: Table, events: Events) -> Iterator[pd.DataFrame]:
+def _frames(table: Table, events: Events) -> Iterator[pd.DataFrame]:
     """For each id column and kind, the attributes under an index of node and tick."""
     if not (keys := meaningful_columns(table, fewest=1)[:1]):
         raise LinkcastError(f"The node table is empty: {table.origin} has no column of ids.")

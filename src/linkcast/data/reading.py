@@ -4,17 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from linkcast.data.attributes import log_parts, with_attributes
 from linkcast.data.clock import Clock
 from linkcast.data.columns import check_positional_guess, choose_columns, lacks_destination
 from linkcast.data.events import Events
 from linkcast.data.features import choose_encoding, encode
 from linkcast.data.kinds import infer_bipartite
-from linkcast.data.node_file import with_nodes
+from linkcast.data.node_file import table_parts
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import NO_DESTINATION, Schema
 from linkcast.data.strays import without_strays
 from linkcast.data.summary import decisions, doubts, summarise
 from linkcast.data.tables import Filter, Layout, Wanted, listed, open_table
+from linkcast.data.targets import check_target, with_target
 from linkcast.data.vocabulary import Vocabulary
 from linkcast.errors import LinkcastError
 
@@ -32,9 +34,12 @@ def read_events(
     directed: bool = True,
     features: Iterable[Column] | None = None,
     nodes: Any = None,
+    src_attributes: ColumnOrSeveral = None,
+    dst_attributes: ColumnOrSeveral = None,
     time_unit: str | None = None,
     time_format: str | None = None,
     where: str | None = None,
+    target: str | None = None,
     split: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
@@ -54,9 +59,12 @@ def read_events(
         directed: Whether a link from a to b differs from one from b to a.
         features: Columns of edge features, numeric or categorical.
         nodes: Tables of an id, optionally the time from which the row holds, then attributes.
+        src_attributes, dst_attributes: Columns of the log that describe each row's source, or its
+            destination, such as a product's description. A node keeps its first value.
         time_unit: What a column of numbers counts, such as "s" or "d", unless it is Unix time.
         time_format: "day-first", "month-first", "year-first" or a `strptime` pattern.
         where: Which rows to keep, such as "Quantity > 0".
+        target: Which events to forecast, such as "action == 'buy'". All are learned from.
         split: What parts several ids in one cell, such as ";". Each makes an event.
         sep, encoding: A text file's separator (" " is any run of blanks) and encoding.
         header: Whether the table has a header, or the header's line, counted from 0.
@@ -74,7 +82,9 @@ def read_events(
     if dst is None and lacks_destination(table, keys, positions):
         keys = src, False, time
     columns = choose_columns(table, keys, positions)
-    rules = Schema(Clock(format=time_format), split=split)
+    rules = Schema(
+        Clock(format=time_format), header=table.names, split=split, target=target or None
+    )
     rows = read_rows(table, columns, rules, Filter(where) if where else None, insist=True)
     if not len(rows.frame):
         cause = "has two ids and a time, so the log is empty. Check src, dst and time"
@@ -95,13 +105,18 @@ def read_events(
     schema = Schema(clock, directed, bool(bipartite), (u[0], v[0], t[0]), (u[1:], v[1:], t[1:]))
     schema = replace(schema, features=tuple(map(choose_encoding, values)), header=table.names)
     schema = replace(schema, where=where or None, layout=table.layout | layout, split=split)
+    own = (map(table.position, listed(given)) for given in (src_attributes, dst_attributes))
+    described = tuple(tuple(table.names[position] for position in end) for end in own)
+    schema = replace(schema, own_attributes=described, target=rules.target)
 
     vocabulary = Vocabulary.of([(rows.src, "src"), (rows.dst, "dst")], schema.bipartite)
     ends = vocabulary.lookup(rows.src, "src"), vocabulary.lookup(rows.dst, "dst")
     encoded = encode(schema.features, values, len(rows.frame), table.decimal_comma)
-    events = Events(*ends, clock.ticks(rows.times), encoded, vocabulary, schema).canonical()
-    events = with_nodes(events, nodes, fitted=False).compact() if listed(nodes) else events
-    events, strays = without_strays(events)
+    ticks, encoded = clock.ticks(rows.times), with_target(encoded, table, rows.frame, rules)
+    events, strays = without_strays(Events(*ends, ticks, encoded, vocabulary, schema).canonical())
+    check_target(events)
+    parts = [*log_parts(table, rows, ticks, events), *table_parts(nodes, events)]
+    events = with_attributes(events, parts, fitted=False).compact() if parts else events
     notes, warnings = list(decisions(events, table, reason)), [*strays, *doubts(events, rows)]
     return replace(events, summary=summarise(table, rows, schema, notes, warnings))
 

@@ -31,7 +31,8 @@ def read_rows(
 ) -> Rows:
     """`rules` has the time's format, `split` and any categories. `insist` is `parse_dates`'."""
     u, v, t = ((positions or columns[0])[0] for positions in columns)
-    exact = [table.position(name) for name in (where.columns if where else ())]
+    filters = where, Filter(rules.target, rules.header) if rules.target else None
+    exact = [table.position(name) for one in filters if one for name in one.columns]
     exact += [p for f in rules.features if f.categories and (p := table.find(f.column)) is not None]
     frame = table.load({*columns[0], *columns[1], *columns[2], *exact})
     frame = _without_padding(table, frame, u, t) if table.text else frame

@@ -37,6 +37,8 @@ class Schema:
     header: tuple[str, ...] = ()  # All the log's columns, which a later file may leave unnamed.
     layout: Layout = field(default_factory=Layout)
     split: str | None = None
+    own_attributes: tuple[tuple[str, ...], ...] = ((), ())  # The log's columns about each end.
+    target: str | None = None  # Which events are forecast. The last edge feature marks them.
 
     @property
     def named(self) -> bool:
@@ -53,11 +55,16 @@ class Schema:
 
     @property
     def feature_names(self) -> tuple[str, ...]:
-        return tuple(name for feature in self.features for name in feature.names)
+        names = tuple(name for feature in self.features for name in feature.names)
+        return (*names, self.target) if self.target else names
 
     @property
     def attribute_names(self) -> tuple[str, ...]:
         return tuple(name for attribute in self.attributes for name in attribute.names)
+
+    @property
+    def text_attributes(self) -> tuple[str, ...]:
+        return tuple(one.column for one in self.attributes if one.categories is not None)
 
     @property
     def column_groups(self) -> list[tuple[str, ...]]:

@@ -52,11 +52,17 @@ def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
     yield f"Time, in {time}, is {kind if clock.dated else 'plain numbers'}: {first} to {last}."
     if names := [feature.column for feature in schema.features]:
         listing = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
-        yield f"{len(schema.feature_names):,} edge feature(s), from {listing}."
+        count = sum(len(feature.names) for feature in schema.features)
+        yield f"{count:,} edge feature(s), from {listing}."
+    if schema.target:
+        yield f"Forecasts are of the {len(events.targets):,} events where {schema.target}."
     if len(events.nodes):
         yield f"{len(events.nodes):,} row(s) of nodes, with {len(schema.attributes)} attribute(s)."
     for position, name in enumerate(table.names):
-        outcome = mentions(name, OUTCOME) and name not in f"{schema.where} {schema.columns}"
+        outcome = (
+            mentions(name, OUTCOME)
+            and name not in f"{schema.where} {schema.target} {schema.columns}"
+        )
         if outcome and {_FLAGS.get(text.lower()) for text in table.sample(position)} == {0, 1}:
             yield f'Every row is a link. If only some are, give where="`{name}` == 1" (--where).'
 

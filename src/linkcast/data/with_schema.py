@@ -7,18 +7,20 @@ from typing import Any
 import pandas as pd
 
 from linkcast.arrays import Ints
+from linkcast.data.attributes import log_parts, with_attributes
 from linkcast.data.columns import Columns, choose_columns
 from linkcast.data.converting import converted
 from linkcast.data.durations import unit_named
 from linkcast.data.events import Events
 from linkcast.data.features import encode
 from linkcast.data.names import folded
-from linkcast.data.node_file import with_nodes
+from linkcast.data.node_file import table_parts
 from linkcast.data.nodes import NodeTable
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import Schema
 from linkcast.data.summary import summarise
 from linkcast.data.tables import Filter, Layout, Table, Wanted, listed, open_table
+from linkcast.data.targets import check_target_columns, with_target
 from linkcast.data.vocabulary import Vocabulary
 from linkcast.errors import LinkcastError
 
@@ -32,7 +34,7 @@ def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> 
     """
     rules = {name: value for name, value in rules.items() if value is not None}
     events = _read(source, _changed(schema, rules), vocabulary, rules).canonical()
-    return with_nodes(events, rules["nodes"], fitted=True) if listed(rules.get("nodes")) else events
+    return with_attributes(events, table_parts(rules.get("nodes"), events), fitted=True)
 
 
 def adopt_in_order(log: Any, schema: Schema, vocabulary: Vocabulary) -> tuple[Events, Ints, Ints]:
@@ -47,6 +49,11 @@ def _changed(schema: Schema, rules: dict[str, Any]) -> Schema:
     known = {folded(feature.column) for feature in schema.features}
     fixed = [k for k in rules if k in ("bipartite", "directed") and rules[k] != getattr(schema, k)]
     fixed += ["features"] * any(folded(str(f)) not in known for f in listed(rules.get("features")))
+    for name, own in zip(("src_attributes", "dst_attributes"), schema.own_attributes, strict=True):
+        fixed += [name] * any(
+            folded(str(c)) not in map(folded, own) for c in listed(rules.get(name))
+        )
+    fixed += ["target"] * ((rules.get("target", schema.target) or None) != schema.target)
     if fixed := fixed + ["time_unit"] * ("time_unit" in rules and not schema.clock.dated):
         raise LinkcastError(f"An update can't change {fixed[0]}=. Leave it out, or fit again.")
     clock = replace(schema.clock, format=rules.get("time_format", schema.clock.format))
@@ -67,6 +74,7 @@ def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, 
     elif not table.named and len(table.names) == len(schema.header):
         table = replace(table, names=schema.header)
     columns, where = _columns(table, schema, keys), _filter(table, schema, "where" in rules)
+    check_target_columns(table, schema)
     rows = read_rows(table, columns, schema, where, insist="time_format" in rules)
     if rows.skipped and not len(rows.frame):
         raise LinkcastError(f"{table.origin} has only rows with no id or time. Check its columns.")
@@ -74,13 +82,19 @@ def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, 
     found = {feature: table.find(feature.column) for feature in schema.features}
     values = [None if p is None else table.column(rows.frame, p) for p in found.values()]
     features = encode(schema.features, values, len(ticks), table.decimal_comma)
+    features = with_target(features, table, rows.frame, schema)
     absent = [feature.column for feature, position in found.items() if position is None]
     warnings = [f"{table.origin} has no feature {name!r}, so it is zero." for name in absent[:1]]
+    absent = [name for end in schema.own_attributes for name in end if table.find(name) is None]
+    warnings += [
+        f"{table.origin} has no column {name!r} to describe new ids." for name in absent[:1]
+    ]
     summary = summarise(table, rows, schema, [], warnings)
     src, dst = vocabulary.extend(rows.src, "src"), vocabulary.extend(rows.dst, "dst")
     nodes = NodeTable.empty(len(schema.attribute_names))
     schema = replace(schema, layout=schema.layout | given)
-    return Events(src, dst, ticks, features, vocabulary, schema, nodes, summary)
+    events = Events(src, dst, ticks, features, vocabulary, schema, nodes, summary)
+    return with_attributes(events, log_parts(table, rows, ticks, events), fitted=True)
 
 
 def _columns(table: Table, schema: Schema, given: list[Any]) -> Columns:

@@ -83,7 +83,7 @@ class NextBasket(Protocol):
         from_end = pd.Series(events.time).groupby(events.src).rank("dense", ascending=False)
         position = tested * (1 + (self.period == "validation")) - from_end.to_numpy(np.int64)
         clock, always = Clock(), np.full(len(events.nodes), NodeTable.ALWAYS)
-        nodes = NodeTable.empty().merged(replace(events.nodes, since=always))
+        nodes = replace(events.nodes, since=always).resolved()
         schema = replace(events.schema, clock=clock)
         aligned = replace(events, time=position * clock.scale, schema=schema, nodes=nodes)
         shown, asked = aligned[position < 0].canonical(), aligned[position == 0]

@@ -112,6 +112,8 @@ def _events(state: State) -> Events:
     )
     _require(events.time.dtype == np.int64 and (np.diff(events.time) >= 0).all(), "times")
     _floats(events.features, "features", len(events), len(schema.feature_names))
+    if rows := len(table := events.nodes):
+        _require(table.texts.shape == (rows, len(schema.text_attributes)), "attributes")
     return events
 
 

@@ -36,9 +36,17 @@ class WindowLabels:
         """The history that past windows are forecast from."""
         return self.history
 
+    @cached_property
+    def targets(self) -> History:
+        """The history of the events that are forecast. A pair without one of them is new."""
+        history = self.history
+        if not history.schema.target:
+            return history
+        return History(history.events.targets, history.index.scales)
+
     def arcs(self, cut: int, end: int) -> tuple[Ints, Ints]:
         """The events that are the answer, an undirected one both ways."""
-        events = self._answers(cut, end)
+        events = self._answers(cut, end).targets
         if self.history.symmetric:
             return np.append(events.src, events.dst), np.append(events.dst, events.src)
         return events.src, events.dst

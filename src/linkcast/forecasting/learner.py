@@ -87,7 +87,7 @@ class Learner:
         """For the context after each of these windows: all that it follows from."""
         history, ends = self.labels.history, np.array([end for _, end in bounds], np.int64)
         return [
-            f"{self.processes.digest}:{bounds[0][0]}:{end}:{history.fingerprint(count)}"
+            f"{self.processes.digest}:{bounds[0][0]}:{end}:{history.fingerprint(count, end)}"
             for end, count in zip(ends.tolist(), history.count_before(ends + 1), strict=True)
         ]
 

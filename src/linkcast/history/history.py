@@ -58,9 +58,10 @@ class History:
         """The number of events strictly before a time, or before each of an array of times."""
         return np.searchsorted(self.time, time)
 
-    def fingerprint(self, count: int) -> int:
-        """A hash of the first `count` events and the node table: the key for caches."""
-        return int(self._prefix_hashes[count] ^ self._nodes_hash)
+    def fingerprint(self, count: int, time: int = _NEVER) -> int:
+        """A hash of the first `count` events and the node table up to `time`: a key for caches."""
+        rows = self._listed_since.searchsorted(time, "right")
+        return int(self._prefix_hashes[count] ^ self._node_hashes[rows])
 
     def can_take(self, role: Role | None) -> Bools:
         """`[nodes]`: whether each is of the kind for this end of a link."""
@@ -99,8 +100,8 @@ class History:
         twin = copy(self)
         twin.vocabulary, twin.schema = events.vocabulary, events.schema
         twin._summary = events.summary
-        if len(events.nodes):
-            twin._list_nodes(self.nodes.merged(events.nodes))
+        if (nodes := self.nodes.merged(events.nodes)) is not self.nodes:
+            twin._list_nodes(nodes)
         if not len(changed):
             return twin
         kept = int(self.count_before(changed.min()))
@@ -149,8 +150,10 @@ class History:
 
     def _list_nodes(self, nodes: NodeTable) -> None:
         self.nodes = nodes
-        rows = hash_rows(self.vocabulary.hashes[nodes.node], nodes.since, *nodes.values.T)
-        self._nodes_hash = rows.sum()
+        ids, order = self.vocabulary.hashes[nodes.node], np.argsort(nodes.since)
+        rows = hash_rows(ids, nodes.since, *nodes.values.T, *nodes.text_hashes)
+        self._listed_since = nodes.since[order]
+        self._node_hashes = np.append(np.uint64(0), rows[order].cumsum())
 
 
 def joined(old: Events, new: Events) -> Events:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from linkcast.arrays import State
 
 _FIRST_COMPACT_HOUR = 1_900_010_100
@@ -15,7 +17,22 @@ def migrated(state: State, version: int) -> State:
 
 def _from_format_1(state: State) -> None:
     _schema_from_format_1(state["events"])
+    _texts_from_format_1(state["events"])
     _fit_from_format_1(state)
+
+
+def _texts_from_format_1(events: State) -> None:
+    """Format 1 kept a category only as its indicator."""
+    nodes, start, texts = events["nodes"], 0, [""]
+    codes = [np.zeros((len(nodes["node"]), 0), np.int64)]
+    for categories in (attribute["categories"] for attribute in events["schema"]["attributes"]):
+        width = 1 if categories is None else len(categories)
+        if categories is not None:
+            indicators = nodes["values"][:, start : start + width].astype(np.int64)
+            codes.append(indicators @ np.arange(len(texts), len(texts) + width)[:, None])
+            texts += categories
+        start += width
+    nodes |= {"texts": texts, "codes": np.hstack(codes)}
 
 
 def _fit_from_format_1(state: State) -> None:

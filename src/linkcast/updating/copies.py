@@ -62,7 +62,7 @@ def replacing(history: Events, export: Events, force: bool) -> tuple[Events, Int
 def _copies(held: Events, export: Events) -> tuple[Bools, Bools]:
     """Which rows of the export are held, and which held events are in it."""
     # Input that lacks the feature columns has zeros there, and is matched without them.
-    compared = bool(export.features.any())
+    compared = bool(export.schema.target or export.features.any())
     old, new = hash_events(held, compared), hash_events(export, compared)
     return is_matched(new, old), is_matched(old, new)
 

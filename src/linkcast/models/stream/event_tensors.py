@@ -92,7 +92,7 @@ class EventTensors:
 
     def _copy_attributes(self, history: History) -> None:
         table, scale = history.nodes, self.stats.attribute_scale
-        since, rank = np.unique(table.since, return_inverse=True)
+        since, rank = np.unique(table.since + table.from_log, return_inverse=True)
         keys = (table.node.astype(np.int64) + 1) * (len(since) + 1) + rank + 1
         order = np.argsort(keys, kind="stable")
         values = self._standardized(table.values[order, : scale.shape[1]], scale)
