@@ -120,7 +120,7 @@ def test_texts_and_tags_are_near_by_the_words_that_they_share(cells):
     assert near > far > unrelated == 0
 
 
-@pytest.mark.parametrize("codes", [np.arange(400) % 200, [f"b{n % 200}" for n in range(400)]])
+@pytest.mark.parametrize("codes", [np.arange(400) % 200 + 1, [f"b{n % 200}" for n in range(400)]])
 def test_a_category_may_have_any_number_of_values(codes):
     assert np.flatnonzero(cosines(codes) > 0.9).tolist() == [199]
 
