@@ -1,12 +1,13 @@
 """A pool of processes for independent fits."""
 
 import multiprocessing
+import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
-import numba
 import torch
+from numba.core import config
 
 
 @contextmanager
@@ -25,4 +26,6 @@ def workers(count: int) -> Iterator[Executor]:
 
 def _use_threads(threads: int) -> None:
     torch.set_num_threads(threads)
-    numba.set_num_threads(min(threads, numba.get_num_threads()))
+    # The kernels run on threads of our own, and take their number from numba's configuration.
+    os.environ["NUMBA_NUM_THREADS"] = str(threads)
+    config.reload_config()
