@@ -27,6 +27,8 @@ def main() -> None:
     parser.add_argument("--snapshots", type=int, default=20)
     parser.add_argument("--links", type=int, default=2_000_000)
     parser.add_argument("--epochs", type=int, default=5)
+    parser.add_argument("--directed", action="store_true")
+    parser.add_argument("--sources", type=int, help="forecast for this many, not for all")
     parser.add_argument("--device", default="cpu")
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
     log = community_links(arguments.nodes, arguments.links, rng)
@@ -34,11 +36,13 @@ def main() -> None:
     model = lc.Forecaster(arguments.model, epochs=arguments.epochs, device=arguments.device)
 
     started = time.perf_counter()
-    model.fit(lc.read_events(log, directed=False))
+    model.fit(lc.read_events(log, directed=arguments.directed, bipartite=False))
+    print(model)
     epoch = model.training_log["train_seconds"].median()
     print(f"fit: {time.perf_counter() - started:.0f} s, {epoch:.1f} s an epoch", flush=True)
+    sources = log["src"].unique()[: arguments.sources] if arguments.sources else None
     started = time.perf_counter()
-    rows = sum(map(len, model.forecast_chunks(k=10)))
+    rows = sum(map(len, model.forecast_chunks(sources, k=10)))
     print(f"forecast: {time.perf_counter() - started:.0f} s, {rows:,} rows")
 
     coming = community_links(arguments.nodes, 5000, rng)

@@ -9,10 +9,11 @@ from threading import RLock
 from typing import Any, Literal, Self
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
-from linkcast.data import Duration, Events, Role, adopt, as_events
+from linkcast.data import Duration, Events, Role, adopt, adopt_rows, as_events
 from linkcast.distributed import gather, join, world
 from linkcast.errors import LinkcastError
 from linkcast.fitting import answers
@@ -79,6 +80,7 @@ class Forecaster:
         *,
         calibrate: bool = True,
         checkpoint: str | PathLike[str] | None = None,
+        negatives: Any = None,
     ) -> Self:
         """Learns from a log. If it fails or is interrupted, nothing has changed.
 
@@ -87,6 +89,8 @@ class Forecaster:
             validation: Later events, on which a paper's model stops early. By default, the tail.
             calibrate: With False, the model only ranks.
             checkpoint: A file from which the interrupted training of a paper's model resumes.
+            negatives: `src, dst, time` rows that are not links, in the period of `validation`. A
+                stream model then stops early by its average precision against them.
         """
         events, train_end = as_events(events).compact(), None
         if not len(events):
@@ -96,7 +100,8 @@ class Forecaster:
         if validation is not None:
             events, train_end = _with_validation(events, validation), int(events.time[-1])
         progress = Path(checkpoint).expanduser() if checkpoint else None
-        fitted = Fitted.fit(self.settings, events, train_end, calibrate, progress)
+        false = None if negatives is None else _non_links(negatives, events, train_end)
+        fitted = Fitted.fit(self.settings, events, train_end, calibrate, progress, false)
         for note in fitted.notes:
             log.info(note)
         if progress and fitted.log:  # Without training, the file isn't this fit's to delete.
@@ -195,6 +200,16 @@ class Forecaster:
     def replay(self, events: Any, candidates: Any) -> Floats | list[Floats]:
         """How well each of `candidates[i]` fits as the destination of row `i` of `events`."""
         return Replay(self.fitted).in_ids(events, candidates)
+
+    def replay_pairs(self, events: Any, pairs: Any) -> Floats:
+        """The model's own score for each `src, dst, time` row of `pairs`, in the order given.
+
+        Args:
+            events: A log that follows the history, or None. A row is scored from the history and
+                those of these events that are strictly earlier. The model is left as it was.
+            pairs: A table in the log's columns, at any times. Its rows don't enter the history.
+        """
+        return Replay(self.fitted).of_pairs(events, pairs)
 
     def replay_indexed(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None = None
@@ -308,6 +323,13 @@ def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."
         ) from error
     return forecaster
+
+
+def _non_links(table: Any, events: Events, train_end: int | None) -> Events:
+    rows = adopt_rows(table, events.schema, events.vocabulary.copy())
+    if train_end is None or not 0 < len(rows) == np.count_nonzero(rows.time >= train_end):
+        raise LinkcastError("negatives needs validation, and rows that all lie in its period.")
+    return rows
 
 
 def _with_validation(events: Events, validation: Any) -> Events:

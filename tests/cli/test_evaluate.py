@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -62,3 +63,15 @@ def test_reproduce_explains_mistakes(tmp_path, arguments, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_replay_pairs_equals_the_library(shop, orders):
+    pairs = orders[::-40]
+    pairs.to_csv("pairs.csv", index=False)
+    result = run("replay-pairs", "shop.linkcast", "pairs.csv", "--out", "scores.csv")
+    assert result.exit_code == 0, result.output
+    written = pd.read_csv("scores.csv")
+    assert list(written) == ["src", "dst", "time", "score"]
+    assert written.score.tolist() == pytest.approx(
+        lc.load("shop.linkcast").replay_pairs(None, pairs)
+    )

@@ -13,7 +13,7 @@ from linkcast.models import AUTO, MODELS, RULES
 from linkcast.models.registry import SNAPSHOT_MODELS, STREAM_MODELS
 from tests.logs import all_pairs, habit_log, noise_log
 
-ENCODERS = ["jodie", "dysat", "tgat", "tgn", "apan"]
+ENCODERS = ["jodie", "dysat", "tgat", "tgn", "apan", "tpnet"]
 SMALL = {"epochs": 1, "width": 8}
 SMALL_STREAM = {**SMALL, "batch_size": 60}
 CHOICES = {

@@ -39,6 +39,7 @@ for function in (
     score.score,
     missing.missing,
     score.embeddings,
+    score.replay_pairs,
     evaluate.evaluate,
     reproduce.reproduce,
     describe.describe,

@@ -171,7 +171,7 @@ class Modelling(Flags):
     ] = None
     encoder: Annotated[
         str | None,
-        flag("A stream model's encoder: jodie, dysat, tgat, tgn, apan.", metavar="NAME"),
+        flag("A stream model's encoder: jodie, dysat, tgat, tgn, apan, tpnet.", metavar="NAME"),
     ] = None
     evidence: Annotated[bool | None, flag("Whether the model sees a pair's own past.")] = None
     epochs: Annotated[int | None, flag("The most epochs to train for.")] = None

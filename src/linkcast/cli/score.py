@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from linkcast.cli.options import AsOf, Horizon, ModelFile, Out
 from linkcast.cli.output import STDOUT, Delivery, check_outputs
@@ -30,6 +30,28 @@ def score(
     Delivery([forecaster.score(asked, as_of, horizon)], out).show()
     mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of, horizon))
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
+
+
+def replay_pairs(
+    model: ModelFile,
+    pairs: Annotated[
+        Path, Argument(metavar="PAIRS", help="A table of sources, destinations and times.")
+    ],
+    events: Annotated[
+        Path | None, Option(metavar="LOG", help="Events that follow the model's history.")
+    ] = None,
+    out: Out = STDOUT,
+) -> None:
+    """Score pairs at times of their own, each from the events strictly before it."""
+    check_outputs([model, pairs, *filter(None, [events])], out=out)
+    from linkcast.data import adopt_rows, write_table
+    from linkcast.forecaster import load
+
+    forecaster = load(model)
+    history = forecaster.history
+    rows = adopt_rows(pairs, history.schema, history.vocabulary.copy())
+    write_table(rows.to_frame().assign(score=forecaster.replay_pairs(events, rows)), out or STDOUT)
+    say(f"Wrote the scores of {len(rows):,} rows.")
 
 
 def embeddings(model: ModelFile, out: Out = STDOUT, as_of: AsOf = None) -> None:

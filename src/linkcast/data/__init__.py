@@ -12,7 +12,7 @@ from linkcast.data.shop import shop_log
 from linkcast.data.steps import time_step
 from linkcast.data.tables.writing import table_format, write_table
 from linkcast.data.vocabulary import Role, Vocabulary
-from linkcast.data.with_schema import adopt, adopt_in_order
+from linkcast.data.with_schema import adopt, adopt_in_order, adopt_rows
 
 __all__ = [
     "Clock",
@@ -25,6 +25,7 @@ __all__ = [
     "Vocabulary",
     "adopt",
     "adopt_in_order",
+    "adopt_rows",
     "as_events",
     "canonical_order",
     "node_labels",

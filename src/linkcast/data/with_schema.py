@@ -39,10 +39,16 @@ def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> 
 
 def adopt_in_order(log: Any, schema: Schema, vocabulary: Vocabulary) -> tuple[Events, Ints, Ints]:
     """As `adopt` but with every row, and also each row's source and tick in the caller's order."""
+    events = adopt_rows(log, schema, vocabulary)
+    return events.canonical(), events.src, events.time
+
+
+def adopt_rows(log: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
+    """Every row, unfiltered and in the caller's order."""
     events = _read(log, replace(schema, where=None), vocabulary, {})
     if (skipped := events.summary.skipped) and not isinstance(log, Events):
         raise LinkcastError(f"{skipped:,} row(s) have no id or time. Fill or drop them.")
-    return replace(events, schema=schema).canonical(), events.src, events.time
+    return replace(events, schema=schema)
 
 
 def _changed(schema: Schema, rules: dict[str, Any]) -> Schema:

@@ -56,6 +56,7 @@ class Fitted:
         train_end: int | None = None,
         calibrate: bool = True,
         checkpoint: Path | None = None,
+        negatives: Events | None = None,
     ) -> Self:
         """A model trains on events up to `train_end`, and stops early on the rest."""
         horizon, origin = choose_horizon(events, settings.horizon), int(events.time[-1])
@@ -67,7 +68,8 @@ class Fitted:
             check_long_enough(events, horizon)
             train_end = min(train_end, events.schema.clock.after(origin, horizon, -1))
         history = History(events, Scales.of(events, horizon if settings.is_default else None))
-        plan, step = Plan(train_end, horizon, origin, refits=refits), time_step(events) or horizon
+        plan = Plan(train_end, horizon, origin, refits=refits, negatives=negatives)
+        step = time_step(events) or horizon
         return cls(settings, plan, history, step, calibrate).trained(checkpoint).advanced()
 
     def trained(self, checkpoint: Path | None = None) -> Self:

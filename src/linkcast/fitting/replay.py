@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.data import Events, adopt, adopt_in_order
+from linkcast.data import Events, adopt, adopt_in_order, adopt_rows
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.ranker import lock_of
@@ -29,6 +29,13 @@ class Replay:
         with lock_of(model):
             self._model = deepcopy(model)
 
+    def disclose(self, events: Events) -> None:
+        """Adds events of any time, which a protocol kept from training."""
+        history = self._history
+        self._history = history.copy().merged(
+            adopt(events, history.schema, history.vocabulary.copy())
+        )
+
     def in_ids(self, source: Any, candidates: Any) -> Floats | list[Floats]:
         """Scores in the shape of `candidates`: a matrix of ids, or ragged lists of them."""
         history = self._history
@@ -40,18 +47,26 @@ class Replay:
         starts = (lengths.cumsum() - lengths)[order]
         positions = np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths[order])
         dst = history.vocabulary.lookup(ids, "dst")[positions]
-        chunks = list(
-            Queries(history, src[order], time[order], offsets, dst).chunks(_PAIRS_PER_CHUNK)
-        )
         scores = np.empty(len(dst))
-        scores[positions] = np.concatenate(
-            [[], *map(self._score, track(chunks, "Replaying", len(chunks)))]
-        )
+        scores[positions] = self._score_all(Queries(history, src[order], time[order], offsets, dst))
         if getattr(candidates, "ndim", 1) == 2:
             return scores.reshape(candidates.shape)
         if len(set(lengths.tolist())) > 1:
             return np.split(scores, lengths.cumsum()[:-1])
         return scores.reshape(len(src), lengths.max(initial=0))
+
+    def of_pairs(self, source: Any, pairs: Any) -> Floats:
+        """A score for each `src, dst, time` row, in the order given. `source` may be None."""
+        history, known = self._history, self._history.vocabulary
+        if source is not None:
+            history = self._continued(adopt_in_order(source, history.schema, known.copy())[0])
+        rows = adopt_rows(pairs, history.schema, history.vocabulary.copy())
+        src, dst = (np.where(x < history.node_count, x, -1) for x in (rows.src, rows.dst))
+        order, scores = np.lexsort((src, rows.time)), np.empty(len(rows))
+        scores[order] = self._score_all(
+            Queries.of_pairs(history, src[order], rows.time[order], dst[order])
+        )
+        return scores
 
     def in_indices(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None
@@ -80,6 +95,10 @@ class Replay:
                 f"{show(history.time[-1])}. Fit on earlier events, or replay later ones."
             )
         return history.copy().merged(events)
+
+    def _score_all(self, queries: Queries) -> Floats:
+        chunks = list(queries.chunks(_PAIRS_PER_CHUNK))
+        return np.concatenate([[], *map(self._score, track(chunks, "Replaying", len(chunks)))])
 
     def _score(self, queries: Queries) -> Floats:
         return self._model.score(queries).mean(axis=0) if len(queries.dst) else np.zeros(0)

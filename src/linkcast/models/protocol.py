@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from linkcast.arrays import Epoch, Floats, Ints, State
 from linkcast.checks import check_device_name
-from linkcast.data import Duration
+from linkcast.data import Duration, Events
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 
@@ -48,6 +48,8 @@ class Plan:
     checkpoint: Path | None = None
     refits: bool = True
     """Whether the validation period is learned from too, in the end."""
+    negatives: Events | None = None
+    """The user's own non-links for validation. Nodes beyond the history's are cold."""
 
 
 class Model(ABC):

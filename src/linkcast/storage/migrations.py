@@ -7,6 +7,8 @@ import numpy as np
 from linkcast.arrays import State
 
 _FIRST_COMPACT_HOUR = 1_900_010_100
+_CHANGED_MODELS = ("si-sgrnn", "si-vgrnn")
+_CHANGED_ENCODERS = ("apan", "dysat", "tgat", "tgn")
 
 
 def migrated(state: State, version: int) -> State:
@@ -40,14 +42,27 @@ def _fit_from_format_1(state: State) -> None:
     settings, on_snapshots = state["settings"], state.pop("on_snapshots")
     state["calibrated"] = state.pop("head") is not None
     state |= {"refits": True, "step": None, "stacking": None, "ranker": None, "contexts": {}}
+    if _has_changed(settings, state["model"]):
+        state["model"] = None
     if settings["model"] != "auto":
         return
     was_sgrnn = settings["task"] == "missing" or (on_snapshots and settings["encoder"] is None)
     if settings["evidence"]:
         ranker = {"model": state["model"], "scales": state["scales"]}
-        state |= {"model": None, "log": {}, "ranker": None if was_sgrnn else ranker}
+        state |= {
+            "model": None,
+            "log": {},
+            "ranker": None if was_sgrnn or not state["model"] else ranker,
+        }
     elif was_sgrnn and settings["task"] == "forecast":
         settings["model"] = "sgrnn"
+
+
+def _has_changed(settings: State, model: State) -> bool:
+    """Whether format 1's weights belong to another network than today's of that name."""
+    if settings["model"] == "vgae":  # It had weights for each node, unless given attributes.
+        return not len(model["features"]["low"])
+    return settings["model"] in _CHANGED_MODELS or settings["encoder"] in _CHANGED_ENCODERS
 
 
 def _schema_from_format_1(events: State) -> None:

@@ -4,10 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from torch.autograd.graph import saved_tensors_hooks
 
 import linkcast as lc
 from linkcast.metrics import roc_auc
+from linkcast.models.snapshot.diagnostics import noise_share
 from linkcast.models.snapshot.networks import NETWORKS
+from linkcast.nn import recomputation
+from linkcast.nn.gaussian import Gaussian
 from tests.models.snapshot import logs
 
 
@@ -101,3 +105,48 @@ def test_direction_is_learned(name):
     model = lc.Forecaster(name, device="cpu").fit(events, calibrate=False)
     reverse = log.rename(columns={"src": "dst", "dst": "src"})
     assert roc_auc(model.raw_scores(log), model.raw_scores(reverse)) > 0.85
+
+
+def test_vgae_knows_nothing_of_a_link_but_its_own_snapshot():
+    log, pairs = logs.community_log(), logs.pairs_of(32)
+    together = pairs.src % 4 == pairs.dst % 4
+    model = lc.Forecaster("vgae", task="missing", epochs=60, device="cpu")
+    model.fit(logs.undirected(log), calibrate=False)
+    shown = model.raw_scores(pairs)
+    hidden = model.update(log[:1].assign(time=6)).raw_scores(pairs)
+    assert roc_auc(shown[together], shown[~together]) > 0.75
+    assert roc_auc(hidden[together], hidden[~together]) == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_mixtures_kl_is_below_its_components_by_at_most_the_log_of_their_number():
+    series = logs.series_of(logs.undirected(logs.community_log()))
+    network, drawn = logs.network_for(series, "si-sgrnn", mixture=4), iter(range(8))
+
+    def overcharge(apart):
+        def encode():
+            return Gaussian(torch.full((50, 3), apart * next(drawn)), torch.ones(50, 3))
+
+        return float(network.infer(encode, noisy=True).overcharge)
+
+    assert [overcharge(0.0), overcharge(20.0)] == pytest.approx([0, np.log(4)], abs=1e-4)
+
+
+def test_the_semi_implicit_noise_is_a_real_share_of_the_variance():
+    model = lc.Forecaster("si-sgrnn", epochs=20, latent=8, device="cpu")
+    fitted = model.fit(logs.undirected(logs.community_log(snapshots=4)), calibrate=False).fitted
+    assert 0.02 < noise_share(fitted.model.network, fitted.model.series(fitted.history)) < 0.9
+
+
+@pytest.mark.parametrize("name", ["sgrnn", "si-sgrnn", "vgrnn"])
+def test_a_large_graph_recomputes_its_activations_for_the_same_gradients(name, monkeypatch):
+    series, kept, gradients = logs.series_of(logs.undirected(logs.community_log())), [], []
+    for large in (1000, 1):
+        monkeypatch.setattr(recomputation, "LARGE_GRAPH", large)
+        network, sizes = logs.network_for(series, name), []
+        with saved_tensors_hooks(lambda x, sizes=sizes: sizes.append(x.numel()) or x, lambda x: x):
+            reading = logs.read(network, series)
+        loss = reading.kl + reading.latents.square().mean()
+        gradients.append(torch.autograd.grad(loss, list(network.parameters())))
+        kept.append(sum(sizes))
+    torch.testing.assert_close(*gradients)
+    assert kept[1] < (0.9 if name == "vgrnn" else 0.5) * kept[0]

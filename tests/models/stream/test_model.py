@@ -46,7 +46,8 @@ def test_every_process_has_the_same_decoder(events):
 
 
 @pytest.mark.parametrize(
-    ("encoder", "stale"), [("tgn", False), ("tgn", True), ("apan", False), ("tgat", True)]
+    ("encoder", "stale"),
+    [("tgn", False), ("tgn", True), ("apan", False), ("tgat", True), ("tpnet", False)],
 )
 def test_training_sees_what_scoring_sees(events, encoder, stale):
     """So training can't see an event's own time either, though times here are often shared."""
@@ -154,6 +155,7 @@ def test_any_horizon_stays_finite(events, options):
 def test_the_papers_preset_is_overridden_by_options():
     options = lc.Forecaster("gsnop", preset="paper", samples=3).settings.build(False).options
     assert (options.latent, options.solver, options.samples) == (256, "dopri5", 3)
+    assert (options.epochs, options.learning_rate, options.extrapolate) == (999, 1e-5, True)
 
 
 @pytest.mark.parametrize("directed", [True, False])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from linkcast.models.snapshot.links import LabelledPairs
 from linkcast.models.snapshot.networks import Network
 from linkcast.models.snapshot.sequences import GraphSequence, spans
 from linkcast.models.snapshot.splits import Split
+from linkcast.nn.recomputation import LARGE_GRAPH
 from linkcast.training import Loss, Schedule, train
 
 
@@ -26,30 +28,34 @@ class NetworkLearner:
     ) -> None:
         self.network, self._split = network, split
         series, features = split.series, network.blueprint.features
-        trained = list(spans(range(split.steps), series.rows))
-        later = list(spans(range(split.steps, len(series)), series.rows))
-        self._sequences = [
-            GraphSequence(series, steps, features, network.layer, device)
-            for steps in trained + later
-        ]
-        self._likelihoods = [
-            Likelihood(series, steps, split.detects, device, exact_pairs) for steps in trained
-        ]
-        self._memories = [network.blank_memory(series.rows) for _ in range(len(trained) + 1)]
+        self._trained = list(spans(range(split.steps), series.rows))
+        self._later = list(spans(range(split.steps, len(series)), series.rows))
+        self._small = series.rows < LARGE_GRAPH
+        # A large graph's tensors take little time to make beside a step, and much room to keep.
+        kept = lru_cache(None if self._small else 0)
+        self._sequence = kept(
+            partial(GraphSequence, series, features=features, layer=network.layer, device=device)
+        )
+        self._likelihood = kept(
+            lambda steps: Likelihood(series, steps, split.detects, device, exact_pairs)
+        )
+        self._memory = self._blank = network.blank_memory(series.rows)
 
     def train(self, schedule: Schedule, description: str) -> list[Epoch]:
         """With a single sequence every step has the same shapes, and can be a CUDA graph."""
-        return train(self, replace(schedule, fixed_shapes=len(self._likelihoods) == 1), description)
+        fixed = len(self._trained) == 1 and self._small
+        return train(self, replace(schedule, fixed_shapes=fixed), description)
 
     def batches(self, epoch: int) -> list[tuple[()] | int]:
-        return [()] if len(self._likelihoods) == 1 else list(range(len(self._likelihoods)))
+        return [()] if len(self._trained) == 1 else list(range(len(self._trained)))
 
     def loss(self, batch: tuple[()] | int) -> Loss:
         """The negative of Eq. 10."""
-        network, at = self.network, batch or 0
-        sequence = self._sequences[at].thinned(network.blueprint.options.link_dropout)
-        reading, likelihood = network(sequence, self._memories[at]), self._likelihoods[at]
-        self._memories[at + 1] = tuple(part.detach() for part in reading.memory)
+        network, steps = self.network, self._trained[batch or 0]
+        sequence = self._sequence(steps).thinned(network.blueprint.options.link_dropout)
+        reading = network(sequence, self._memory if batch else self._blank)
+        self._memory = tuple(part.detach() for part in reading.memory)
+        likelihood = self._likelihood(steps)
         kl = reading.kl * (network.kl_weight / network.blueprint.latent)
         return Loss(likelihood(*network.sides(reading.latents)), kl, likelihood.links)
 
@@ -61,8 +67,8 @@ class NetworkLearner:
         return np.concatenate(list(self._logits_by_sequence()))
 
     def _logits_by_sequence(self) -> Iterator[Floats]:
-        memory = self._memories[0]
-        for sequence in self._sequences:
+        memory = self._blank
+        for sequence in map(self._sequence, self._trained + self._later):
             reading = self.network(sequence, memory)
             memory, pairs = reading.memory, self._split.validation.pairs.during(sequence.steps)
             source, destination = self.network.sides(reading.predictive.mean)

@@ -14,7 +14,7 @@ from linkcast.models.protocol import Model, Plan, Setup
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.networks import Blueprint, Network
-from linkcast.models.snapshot.options import Options
+from linkcast.models.snapshot.options import PAPER_EPOCHS, Options
 from linkcast.models.snapshot.posterior import DRAWS, PosteriorFilter
 from linkcast.models.snapshot.sequences import Features, spans
 from linkcast.models.snapshot.series import Series
@@ -22,6 +22,8 @@ from linkcast.models.snapshot.splits import Split, detection, forecasting
 from linkcast.nn.weights import load_weights, weights_of
 from linkcast.training import Schedule, resolve_device, seeded
 
+_STEPS = 250
+"""The most gradient steps, unless `epochs` or the preset says otherwise."""
 _STEPS_TO_VALIDATION = 5
 _FEWEST_EPOCHS = 5
 _REFIT_SHARE = 0.25
@@ -45,11 +47,13 @@ class SnapshotModel(Model):
         self.label, self._build, self._setup = label, build, setup
         self._options = Options.of(setup.options, label)
         self._device = resolve_device(setup.device)
-        self._step_budget = self._options.steps
+        self._step_budget = _STEPS
         self._detects = setup.task == "missing"
         self._best = _Best(auc=0.5, epoch=1)
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
+        if plan.negatives:
+            raise LinkcastError(f"{self.label} draws its own non-links. Leave out negatives.")
         grid = Grid(plan.origin, plan.horizon, history.schema.clock)
         grid.check_size(history.time)
         split = self._split(Series.whole(history, grid), plan)
@@ -66,9 +70,9 @@ class SnapshotModel(Model):
             return self._learn(split, schedule)
 
     def refit(self, history: History, plan: Plan) -> None:
-        with seeded(self._setup.seed + 1, self._device):
-            self._revise(Split.of_everything(Series.whole(history, self._grid), self._detects))
         self._filter = PosteriorFilter(self.network, self._grid, self._setup.seed)
+        with seeded(self._setup.seed + 1, self._device):
+            self._revise(Split.of_everything(self.series(history), self._detects))
 
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
@@ -85,6 +89,10 @@ class SnapshotModel(Model):
     def embed(self, history: History, nodes: Ints, time: int) -> tuple[Floats, Floats]:
         latent = self._filter.posterior(history, self._grid.complete_before(time)).latent
         return latent.mean.cpu().numpy()[nodes], latent.std.cpu().numpy()[nodes]
+
+    def series(self, history: History) -> Series:
+        """The history on this model's grid of snapshots."""
+        return Series.whole(history, self._grid)
 
     def to_state(self) -> State:
         return {
@@ -117,8 +125,9 @@ class SnapshotModel(Model):
     def _schedule(self, split: Split) -> Schedule:
         """An epoch is a gradient step for each sequence, so a long series needs fewer of them."""
         options, sequences = self._options, len(list(spans(range(split.steps), split.series.rows)))
+        usual = max(self._step_budget // sequences, _FEWEST_EPOCHS)
         return Schedule(
-            self._setup.epochs or max(self._step_budget // sequences, _FEWEST_EPOCHS),
+            self._setup.epochs or (PAPER_EPOCHS if options.preset == "paper" else usual),
             options.learning_rate,
             options.patience,
             options.weight_decay,

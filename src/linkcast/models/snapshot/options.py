@@ -21,9 +21,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 0.0,
         "dropout": 0.0,
         "link_dropout": 0.0,
+        "mixture": 1,
     },
 }
-_STEPS = {"default": 250, "paper": 1500}
+PAPER_EPOCHS = 1500
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Options:
     """The share of links that each training step must reconstruct without seeing them."""
     kl_weight: float | None = None
     """Multiplies the mean KL of a node and a latent dimension. None: the network's."""
+    mixture: int = 4
+    """Draws of the semi-implicit noise that stand for the posterior in the KL. 1 is Eq. 18."""
     patience: int = 60
     """Epochs without a better validation AUC before training stops."""
 
@@ -54,7 +57,7 @@ class Options:
         one_of(PRESETS).check("preset", self.preset)
         one_of(POSTERIORS).check("posterior", self.posterior)
         one_of(LAYERS).check("layer", self.layer)
-        COUNT.check_fields(self, "width", "latent", "patience")
+        COUNT.check_fields(self, "width", "latent", "mixture", "patience")
         POSITIVE.check_fields(self, "gamma", "learning_rate")
         NOT_NEGATIVE.check("weight_decay", self.weight_decay)
         NOT_NEGATIVE.or_none.check("kl_weight", self.kl_weight)
@@ -66,8 +69,3 @@ class Options:
         """What is given overrides the preset."""
         preset = PRESETS[parse_options(cls, given, model).preset]
         return cls(**{**preset, **given})
-
-    @property
-    def steps(self) -> int:
-        """The most gradient steps, unless `epochs` is given."""
-        return _STEPS[self.preset]

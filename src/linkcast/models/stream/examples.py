@@ -10,7 +10,7 @@ from linkcast.arrays import Ints
 from linkcast.history import History, Queries
 from linkcast.models.stream.batching import distinct_events, make_microbatches, sample
 from linkcast.models.stream.negatives import Candidates, Negatives
-from linkcast.models.stream.network import Sites
+from linkcast.models.stream.network import Links, Sites
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.statistics import batch_size
 from linkcast.nn.pytree import leaves, map_leaves, take, to_device
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     """One gradient step's tensors. The leading axis counts microbatches."""
 
     sites: Sites
-    """`[microbatches, _]`: the sources, then their candidates, then the block's context."""
+    """`[microbatches, _]`: those of the events, then those of the block's context."""
     weight: Any
     """`[microbatches, events, candidates]`, as in `Candidates`."""
     evidence: Any
@@ -101,17 +101,16 @@ class BatchLoader:
     def _make(self, blocks: Ints, microbatches: Ints, epoch: int) -> Batch:
         reader, history, blocks = self.reader, self.history, blocks[:, None]
         drawn = self._candidates(blocks, microbatches, epoch)
-        context, context_times = reader.context(history, blocks[:, 0], self.limit)
-        nodes = [drawn.src, *(part.reshape(len(microbatches), -1) for part in (drawn.dst, context))]
-        times = [drawn.time, drawn.time.repeat(drawn.dst.shape[2], 1), np.tile(context_times, 3)]
-        seen = reader.as_seen(history, blocks, np.hstack(times))
+        context = reader.context(history, blocks[:, 0], self.limit)
+        parts = map(reader.network.lay_out, (Links(drawn.src, drawn.time, drawn.dst), context))
+        nodes, times = map(np.hstack, zip(*parts, strict=True))
         batch = Batch(
-            sites=reader.network.locate(history, np.hstack(nodes), seen),
+            sites=reader.network.locate(history, nodes, reader.as_seen(history, blocks, times)),
             weight=drawn.weight,
             evidence=self._evidence(drawn) if reader.network.decoder.evidence else None,
             block=blocks[:, 0],
             elapsed=reader.stats.elapsed(history, blocks, drawn.time[:, :1])[:, 0],
-            context_elapsed=reader.stats.elapsed(history, blocks, context_times),
+            context_elapsed=reader.stats.elapsed(history, blocks, context.time),
         )
         return to_device(batch, reader.device)
 

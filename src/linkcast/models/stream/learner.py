@@ -1,47 +1,60 @@
-"""The objective (Eq. 26) and the validation metric, for the training loop."""
+"""The objective (Eq. 26), for the training loop."""
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from linkcast.data import Events
 from linkcast.distributed import world
-from linkcast.errors import LinkcastError
-from linkcast.history import History, Queries
+from linkcast.history import History
 from linkcast.models.stream.examples import Batch, BatchLoader
-from linkcast.models.stream.negatives import Candidates, Negatives
-from linkcast.models.stream.processes import Context
+from linkcast.models.stream.negatives import Negatives
+from linkcast.models.stream.processes import Context, Ends, Transition
 from linkcast.models.stream.reader import Reader
-from linkcast.models.stream.scoring import score
+from linkcast.models.stream.validation import DrawnNegatives, GivenNegatives, Validation
 from linkcast.nn.pytree import map_leaves, to_device
-from linkcast.training import DIVERGED, Loss, captured
+from linkcast.training import Loss, captured
 
-_VALIDATION_CANDIDATES = 50
-_VALIDATION_SALT = -1
+_PEERS = 7
 
 
 class StreamLearner:
-    """Trains on the history's events in `rows`, and validates on a fixed sample of `held_out`."""
-
-    metric = "mrr"
+    """Trains on the history's events in `rows`, and validates on those in `held_out`."""
 
     def __init__(
-        self, reader: Reader, history: History, rows: range, held_out: range, seed: int
+        self,
+        reader: Reader,
+        history: History,
+        rows: range,
+        held_out: range,
+        seed: int,
+        given: Events | None = None,
     ) -> None:
-        self.reader, self.history, self.held_out = reader, history, held_out
+        """`given` are the user's own negatives for validation."""
+        self.reader, self.history = reader, history
         self.network: torch.nn.Module = reader.network
         self.options, self.stats = reader.options, reader.stats
         self.negatives = Negatives(history, self.stats.pool, self.options.hard_negatives, rows.stop)
+        counts = self.options.validation_events, self.options.negatives
+        self._validation: Validation = (
+            DrawnNegatives(self.negatives, held_out, *counts)
+            if given is None
+            else GivenNegatives(history, held_out, given)
+        )
+        self.metric = self._validation.metric
         self.examples = BatchLoader(reader, history, self.negatives, rows, seed)
         self.last_block = int(self.examples.blocks[-1])
         self.states = torch.zeros(self.last_block + 2, self.options.latent, device=reader.device)
+        self._lags = torch.arange(_PEERS, device=reader.device)
         self.fixed_shapes = reader.network.encoder.fixed_shapes and self.options.solver == "rk4"
         self._events_per_step = self.examples.events / (self.examples.steps * world()[1])
         reader.past.follow(history)
+        reader.end_context(rows.stop)
         if memory := reader.network.encoder.memory:
             size, blocks = self.stats.block, self.last_block
             recipients = memory.recipients(history, slice(0, blocks * size))
@@ -63,31 +76,19 @@ class StreamLearner:
         network, (microbatches, events, candidates) = self.reader.network, batch.weight.shape
         sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
         embedded = network.embed(self.reader.past, sites).unflatten(0, (microbatches, -1))
-        asked, context = _cut(embedded, events * (1 + candidates), 1)
-        z, kl = self._infer(batch, context)
-        logits = self._decode(batch, asked, z)
+        asked, context = _cut(embedded, network.count_sites(events, candidates), 1)
+        z, kl = self._infer(batch, network.ends(context, 2))
+        logits = self._decode(batch, network.ends(asked, candidates), z)
         present = batch.weight[..., 0]
         nll = (self._nll(logits, batch.weight).mean(0) * present).sum()
         # The ELBO has one KL term a block, and each of its events bears a share.
+        kl = self.options.kl_weight * kl.clamp_min(self.options.free_nats)
         kl = (kl * present.sum(1)).sum() / self.stats.block
         return Loss(nll / self._events_per_step, kl / self._events_per_step, present.sum())
 
     def validate(self) -> float:
-        """The MRR among 50 candidates, or its estimate among all nodes if they are weighted."""
         self.reader.forget()
-        queries, drawn = self._validation
-        scores = score(self.reader, queries).mean(0).reshape(drawn.dst.shape)
-        if not np.isfinite(scores).all():
-            raise LinkcastError(DIVERGED)
-        ahead = (1 + np.sign(scores[:, 1:] - scores[:, :1])) / 2
-        return float(np.mean(1 / (1 + (ahead * drawn.weight[:, 1:]).sum(1))))
-
-    @cached_property
-    def _validation(self) -> tuple[Queries, Candidates]:
-        spread = np.linspace(self.held_out[0], self.held_out[-1], self.options.validation_events)
-        count = max(_VALIDATION_CANDIDATES - self.options.hard_negatives, self.options.negatives)
-        drawn = self.negatives.draw(np.unique(spread.astype(int)), count, _VALIDATION_SALT)
-        return Queries.of_rows(self.history, drawn.src, drawn.time, drawn.dst), drawn
+        return self._validation.measure(self.reader)
 
     def _recall_states(self) -> None:
         """The latent state before each block, as the last validation found it."""
@@ -96,21 +97,22 @@ class StreamLearner:
             self.states[:-1] = self.reader.states_through(self.history, self.last_block)
             self.network.train()
 
-    def _decode(self, batch: Batch, asked: Tensor, z: Tensor) -> Tensor:
+    def _decode(self, batch: Batch, asked: Ends, z: Tensor) -> Tensor:
         """`[samples, microbatches, events, candidates]`"""
-        decoder, events = self.reader.network.decoder, batch.weight.shape[1]
-        src, dst = _cut(decoder.ends(asked, decoder.condition(z).unsqueeze(2)), events, 2)
-        src, dst = decoder.source(src), decoder.destination(dst).unflatten(2, (events, -1))
+        decoder = self.reader.network.decoder
+        shift = decoder.condition(z)[:, :, None, None]
+        src, dst = (decoder.ends(end, shift) for end in asked)
         evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
-        return decoder(src.unsqueeze(3) + dst, evidence)
+        return decoder(decoder.source(src) + decoder.destination(dst), evidence)
 
-    def _infer(self, batch: Batch, context: Tensor) -> tuple[Tensor, Tensor]:
+    def _infer(self, batch: Batch, context: Ends) -> tuple[Tensor, Tensor]:
         process, before = self.reader.network.process, self.states[batch.block]
-        ends = context.unflatten(1, (3, batch.context_elapsed.shape[1]))
-        after = process.update(before, Context(ends, batch.context_elapsed, batch.block))
+        after = process.update(before, Context(context, batch.context_elapsed, batch.block))
+        peers = after[:0]
         if self.options.mix == 1:
             self.states[batch.block + 1] = after.detach()
-        return process.infer(before, after, batch.elapsed)
+            peers = self.states[(batch.block - self._lags).clamp_min(0)]
+        return process.infer(Transition(before, after, batch.elapsed, peers))
 
     def _nll(self, logits: Tensor, weight: Tensor) -> Tensor:
         """`[samples, microbatches, events]`. Either way a logit is odds against one random node."""

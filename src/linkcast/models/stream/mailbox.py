@@ -17,7 +17,7 @@ class Mailbox:
     kept: Tensor
     """`[rows, width]`: the memory as of the node's own latest block."""
     current: Tensor
-    """`[rows, width]`: `kept` once it has read its mail. Not maintained during training."""
+    """`[rows, width]`: `kept` once it has read its mail. Only a recurrent memory keeps it up."""
     mail: Tensor
     """`[rows, slots, 2 * width]`: the memories of an event's sender and of its other end."""
     event: Tensor
@@ -33,7 +33,7 @@ class Mailbox:
 
     @classmethod
     def empty(cls, slots: int, width: int, device: torch.device) -> Self:
-        vectors = ((1, width), (1, width), (1, slots, 2 * width))
+        vectors = ((1, width), (1, width if slots else 0), (1, slots, 2 * width))
         numbers = ((1, slots), (1, slots), (1,), (1,), (1,))
         return cls(
             *(torch.zeros(shape, device=device) for shape in vectors),
@@ -41,7 +41,7 @@ class Mailbox:
         )
 
     def make_room(self, nodes: int) -> None:
-        if self.mail.shape[1] and len(self.mail) <= nodes:
+        if self.kept.shape[1] and len(self.mail) <= nodes:
             for name, table in self._tables().items():
                 setattr(self, name, grown(table, nodes + 1))
 

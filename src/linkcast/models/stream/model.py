@@ -10,7 +10,7 @@ from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
 from linkcast.models.stream.batching import count_baskets
-from linkcast.models.stream.encoders import ENCODERS, Blueprint, Encoder
+from linkcast.models.stream.encoders import ENCODERS, AnyEncoder, Blueprint, Encoder, PairEncoder
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.network import Network
 from linkcast.models.stream.options import Options, choose_options
@@ -48,7 +48,7 @@ class StreamModel(Model):
         self.label = f"{kind.__name__.lower()}+{process}"
         self.options = choose_options(setup, self.encoder.defaults, self.label)
         self.device = resolve_device(setup.device)
-        if not setup.evidence:
+        if not setup.evidence and issubclass(kind, Encoder):
             self.candidate_count = _CANDIDATES_WITHOUT_EVIDENCE
 
     def fit(self, history: History, plan: Plan) -> list[Epoch]:
@@ -64,10 +64,13 @@ class StreamModel(Model):
             stats = replace(stats, block=block_size(count, self.options))
         self._build(encoder, stats)
         rows, held_out = range(count), range(count, len(history))
-        learner = StreamLearner(self.reader, history, rows, held_out or rows, self.setup.seed)
+        learner = StreamLearner(
+            self.reader, history, rows, held_out or rows, self.setup.seed, plan.negatives
+        )
         if layer := self.reader.network.decoder.evidence:
             layer.standardize_by(learner.examples.sample_evidence())
         identity = f"{history.fingerprint(len(history))} {count} {replace(self.options, epochs=1)}"
+        identity += f" {plan.negatives.digest()}" if plan.negatives else ""
         log = self._train(learner, "Training", checkpoint=plan.checkpoint, identity=identity)
         self._settle(history, count)
         return log
@@ -114,14 +117,14 @@ class StreamModel(Model):
             ) from error
         self.reader.restore(state["cache"])
 
-    def _new_encoder(self, stats: TrainingStatistics) -> Encoder:
-        if isinstance(self.encoder, Encoder):
+    def _new_encoder(self, stats: TrainingStatistics) -> AnyEncoder:
+        if isinstance(self.encoder, AnyEncoder):
             return deepcopy(self.encoder)
         features, attributes = stats.feature_scale.shape[1], stats.attribute_scale.shape[1]
-        build: Callable[..., Encoder] = self.encoder
+        build: Callable[..., AnyEncoder] = self.encoder
         return build(Blueprint(self.options, 1 + features, attributes, stats.window))
 
-    def _build(self, encoder: Encoder, stats: TrainingStatistics) -> None:
+    def _build(self, encoder: AnyEncoder, stats: TrainingStatistics) -> None:
         network = Network(encoder, PROCESSES[self.process], self.options, self.setup.evidence)
         self.reader = Reader(network.to(self.device).eval(), stats, self.options, self.device)
 
@@ -148,17 +151,19 @@ class StreamModel(Model):
     def _settle(self, history: History, trained: int) -> None:
         """Reads the whole history with the final weights, so that the next query needn't."""
         self.reader.forget()
+        self.reader.end_context(len(history))
         self.reader.read(history, len(history) // self.reader.stats.block)
         if self.encoder.memorises:
             self.unseen_after = int(history.time[trained - 1])
 
 
-def _find_encoder(choice: object) -> Encoder | type[Encoder]:
+def _find_encoder(choice: object) -> AnyEncoder | type[AnyEncoder]:
     if choice is None or (isinstance(choice, str) and choice in ENCODERS):
         return ENCODERS[choice or "light"]
-    if isinstance(choice, Encoder) or (isinstance(choice, type) and issubclass(choice, Encoder)):
+    kinds = Encoder, PairEncoder
+    if isinstance(choice, kinds) or (isinstance(choice, type) and issubclass(choice, kinds)):
         return choice
     raise LinkcastError(
         f"Unknown encoder {choice!r}. Use {', '.join(ENCODERS)}, or your own subclass of "
-        "linkcast.models.stream.Encoder."
+        "linkcast.models.stream.Encoder or PairEncoder."
     )

@@ -2,104 +2,85 @@
 
 from typing import Any, NamedTuple
 
-import torch
+import numpy as np
 from torch import Tensor, nn
 
 from linkcast.arrays import Ints
 from linkcast.history import History
-from linkcast.models.stream.encoders import Encoder
+from linkcast.models.stream.decoder import Decoder
+from linkcast.models.stream.encoders import AnyEncoder, PairEncoder
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
-from linkcast.models.stream.processes import Process
+from linkcast.models.stream.processes import Ends, Process
 from linkcast.nn.deduplication import deduplicated, dense
 from linkcast.nn.pytree import map_leaves
 
-_DISTANCE_GAIN = 3
-_AFFINITY_GAIN = 30
-"""The squares start near 0, and a short history gives few steps in which to weigh them."""
+
+class Links(NamedTuple):
+    """Events with their candidates. `src` and `time` are `[groups, events]`."""
+
+    src: Ints
+    time: Ints
+    dst: Ints
+    """`[groups, events, candidates]`, the true destination first."""
 
 
 class Sites(NamedTuple):
-    """Nodes to embed, with their times and what the encoder gathered for them."""
+    """Nodes or pairs to embed, with their times and what the encoder gathered for them."""
 
     nodes: Any
     times: Any
     gathered: tuple[Any, ...]
 
 
-class Decoder(nn.Module):
-    """Eq. 18 and 19. Pair evidence, if it is on, adds to the hidden layer and the logit of Eq. 19.
+class Network(nn.Module):
+    """The encoder, the latent process and the decoder as one module.
 
-    A layer on `a‖b` is `W·a + V·b`. So the callers apply each half once a node, not once a pair.
+    A site is what the encoder takes as one row: a node, or a pair. Only this class tells the two
+    apart in training.
     """
 
-    def __init__(self, width: int, options: Options, evidence: bool) -> None:
-        super().__init__()
-        hidden = options.hidden or width
-        self.project = nn.Linear(width, width, bias=False)
-        self.condition = nn.Linear(options.latent, width)
-        self.source = nn.Linear(width, hidden)
-        self.destination = nn.Linear(width, hidden, bias=False)
-        self.logit = nn.Linear(hidden, 1)
-        self.evidence = EvidenceLayers(hidden) if evidence else None
-        if evidence:
-            self.affinity = nn.Parameter(torch.zeros(hidden))
-            nn.init.zeros_(self.logit.weight)
-        else:
-            self._start_as_a_distance()
-
-    @torch.no_grad()
-    def _start_as_a_distance(self) -> None:
-        """Initial weights under which the logit falls as the two embeddings move apart.
-
-        From the usual ones, learning to compare the two ends at all takes most of a fit.
-        """
-        nn.init.eye_(self.project.weight)
-        self.condition.bias.fill_(1)
-        self.source.weight.mul_(_DISTANCE_GAIN)
-        self.destination.weight.copy_(-self.source.weight)
-        self.logit.weight.abs_().neg_()
-        self.logit.bias.fill_(_DISTANCE_GAIN)
-
-    def ends(self, embeddings: Tensor, shift: Tensor) -> Tensor:
-        """Eq. 18. `shift` is `condition(z)`, and brings the leading axis of draws."""
-        return (self.project(embeddings)[None] + shift).relu_()
-
-    def forward(self, hidden: Tensor, evidence: Tensor | None) -> Tensor:
-        """Logits `[draws, *pairs]`, from the sum of `source` and `destination` of the two ends.
-
-        That sum may be overwritten. `evidence` has a row a pair.
-        """
-        if not self.evidence:
-            return self.logit(hidden.relu_()).squeeze(-1)
-        units, rule = self.evidence(evidence)
-        # A square holds the product of the two ends, which ReLUs take many steps to imitate.
-        linear = hidden.square() @ (_AFFINITY_GAIN * self.affinity) + rule.view(hidden.shape[1:-1])
-        return self.logit((hidden + units.view(hidden.shape[1:])).relu_()).squeeze(-1) + linear
-
-
-class Network(nn.Module):
-    """The encoder, the latent process and the decoder as one module."""
-
     def __init__(
-        self, encoder: Encoder, process: type[Process], options: Options, evidence: bool
+        self, encoder: AnyEncoder, process: type[Process], options: Options, evidence: bool
     ) -> None:
         super().__init__()
-        self.encoder, self.stale = encoder, options.stale
+        self.encoder, self.paired = encoder, isinstance(encoder, PairEncoder)
+        self._repeats = options.stale and not self.paired
         self.process = process(encoder.width, options)
         self.decoder = Decoder(encoder.width, options, evidence)
+        if not (evidence or self.paired):
+            self.decoder.start_as_a_distance()
+
+    def lay_out(self, links: Links) -> tuple[Ints, Ints]:
+        """The sites of `links`, `[groups, sites]` or `[groups, sites, 2]`, and their times."""
+        groups, _, candidates = links.dst.shape
+        dst, times = links.dst.reshape(groups, -1), links.time.repeat(candidates, 1)
+        if self.paired:
+            return np.stack([links.src.repeat(candidates, 1), dst], -1), times
+        return np.hstack([links.src, dst]), np.hstack([links.time, times])
+
+    def count_sites(self, events: int, candidates: int) -> int:
+        return events * (candidates + (not self.paired))
+
+    def ends(self, embedded: Tensor, candidates: int) -> Ends:
+        """Undoes `lay_out`, for the embeddings of its sites."""
+        events = embedded.shape[1] // self.count_sites(1, candidates)
+        if self.paired:
+            return Ends(*embedded.unflatten(1, (events, candidates)).unbind(3))
+        src, dst = embedded.split([events, events * candidates], 1)
+        return Ends(src.unsqueeze(2), dst.unflatten(1, (events, candidates)))
 
     def locate(self, history: History, nodes: Ints, times: Ints) -> Sites:
-        """Arrays whose leading axes are those of `nodes` and `times`."""
-        gathered = tuple(self.encoder.gather(history, nodes.ravel(), times.ravel()))
-        shaped = map_leaves(lambda leaf: leaf.reshape(*nodes.shape, *leaf.shape[1:]), gathered)
+        """Arrays whose leading axes are those of `times`."""
+        rows = nodes.reshape(times.size, *nodes.shape[times.ndim :])
+        gathered = tuple(self.encoder.gather(history, rows, times.ravel()))
+        shaped = map_leaves(lambda leaf: leaf.reshape(*times.shape, *leaf.shape[1:]), gathered)
         return Sites(nodes, times, shaped)
 
     def embed(self, past: EventTensors, sites: Sites) -> Tensor:
-        """`[sites, width]`, for tensors with one leading axis. If stale, they share a block."""
+        """The encoder's output, for tensors with one leading axis. If stale, they share a block."""
 
         def encode(sites: Sites) -> Tensor:
             return self.encoder(past, sites.nodes, sites.times, *sites.gathered)
 
-        return dense(deduplicated(sites.nodes, encode, sites)) if self.stale else encode(sites)
+        return dense(deduplicated(sites.nodes, encode, sites)) if self._repeats else encode(sites)

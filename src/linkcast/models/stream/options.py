@@ -35,6 +35,8 @@ class Options:
     heads: int = 2
     window: float | str | None = None
     """The length of each of DySAT's windows. None is the mean duration of 600 events."""
+    decay: float = 1.0
+    """TPNet: the weight of a walk's step falls by this many factors of e in a training period."""
     stale: bool = False
     """Embed nodes as of their block's start, and so only once a block."""
 
@@ -47,6 +49,14 @@ class Options:
     draws: int = 4
     """Fixed draws of `z` in scoring."""
     solver: str = "rk4"
+    extrapolate: bool = False
+    """The paper's test: the process reads no block after the fit, and the ODE runs on from it."""
+    posterior: str = "plain"
+    """Its mean is Eq. 29's, or with `fixed_bn` the prior's plus a shift of scale `gamma`."""
+    gamma: float = 0.8
+    kl_weight: float = 1.0
+    free_nats: float = 0.0
+    """A block's KL costs nothing up to this many nats."""
 
     hidden: int | None = None
     """The width of the decoder's last layer, half that of the evidence's first. None is `width`."""
@@ -82,9 +92,10 @@ class Options:
         whole(1, 2).or_none.check("hops", self.hops)
         one_of(PRESETS).or_none.check("preset", self.preset)
         one_of(SOLVERS).check("solver", self.solver)
-        SWITCH.check_fields(self, "stale", "anneal")
-        POSITIVE.check("learning_rate", self.learning_rate)
-        NOT_NEGATIVE.check("weight_decay", self.weight_decay)
+        one_of(["plain", "fixed_bn"]).check("posterior", self.posterior)
+        SWITCH.check_fields(self, "stale", "anneal", "extrapolate")
+        POSITIVE.check_fields(self, "learning_rate", "gamma")
+        NOT_NEGATIVE.check_fields(self, "weight_decay", "kl_weight", "free_nats", "decay")
         SHARE.check("dropout", self.dropout)
         _DURATION.or_none.check("window", self.window)
 
@@ -113,6 +124,10 @@ PRESETS = {
         "mix": 1,
         "learning_rate": 1e-5,
         "batch_size": 600,
+        "epochs": 999,
+        "patience": 6,
+        "hops": 2,
+        "extrapolate": True,
     }
 }
 

@@ -8,19 +8,37 @@ from torch.nn import functional as F
 
 from linkcast.models.stream.options import Options
 from linkcast.nn.gaussian import Gaussian
-from linkcast.nn.layers import SmoothTimeCode, mlp
-from linkcast.nn.ode import SOLVERS
+from linkcast.nn.layers import FixedBatchNorm, SmoothTimeCode, mlp
+from linkcast.nn.ode import SOLVERS, dopri5
+
+
+class Ends(NamedTuple):
+    """Embeddings `[groups, events, candidates, width]`. `src` may have one for all candidates."""
+
+    src: Tensor
+    dst: Tensor
 
 
 class Context(NamedTuple):
     """The events that a process reads of some blocks."""
 
-    ends: Tensor
-    """`[blocks, 3, events, width]`: embeddings of the source, the destination and a negative."""
+    ends: Ends
+    """Each event's two candidates are its destination and a negative."""
     elapsed: Tensor
     """`[blocks, events]`: the time since the block started."""
     number: Tensor
     """`[blocks]`: how many blocks came before."""
+
+
+class Transition(NamedTuple):
+    """The states `r` before and after some blocks, `[blocks, latent]`."""
+
+    before: Tensor
+    after: Tensor
+    elapsed: Tensor
+    """`[blocks]`: the time into each block at which its prior is taken."""
+    peers: Tensor
+    """Where a step has one block, the states just before it: a batch norm needs a batch."""
 
 
 class Process(nn.Module):
@@ -42,10 +60,9 @@ class Process(nn.Module):
         """The states `r`, `[blocks, latent]`, after these blocks, from those before them."""
         return state
 
-    def infer(self, before: Tensor, after: Tensor, elapsed: Tensor) -> tuple[Tensor, Tensor]:
-        """For training on events `elapsed[blocks]` into their blocks: draws of `z`,
-        `[samples, blocks, latent]`, and the KL term, `[blocks]`."""
-        return self.constant.expand(1, *before.shape), torch.zeros_like(elapsed)
+    def infer(self, step: Transition) -> tuple[Tensor, Tensor]:
+        """For training: draws of `z`, `[samples, blocks, latent]`, and the KL, `[blocks]`."""
+        return self.constant.expand(1, *step.before.shape), torch.zeros_like(step.elapsed)
 
     def predict(self, state: Tensor, elapsed: Tensor) -> Tensor:
         """`[draws, times, latent]`: fixed draws of `z`, `elapsed[times]` after `state[latent]`."""
@@ -66,17 +83,16 @@ class CNP(Process):
 
     def summarize(self, context: Context) -> Tensor:
         """`[blocks, latent]`: the mean of Eq. 7 over a block's links and negatives."""
-        src, dst, negative = context.ends.unbind(1)
-        linked = F.pad(torch.cat([src, dst], -1), (0, 1), value=1)
-        unlinked = F.pad(torch.cat([src, negative], -1), (0, 1), value=0)
-        links = self.link(torch.cat([linked, unlinked], 1))
+        linked, unlinked = torch.cat(torch.broadcast_tensors(*context.ends), -1).unbind(2)
+        labelled = F.pad(linked, (0, 1), value=1), F.pad(unlinked, (0, 1), value=0)
+        links = self.link(torch.cat(labelled, 1))
         return links.mean(1) + self.time_code(context.elapsed).mean(1)
 
     def update(self, state: Tensor, context: Context) -> Tensor:
         return state + (self.summarize(context) - state) / (context.number[:, None] + 1)
 
-    def infer(self, before: Tensor, after: Tensor, elapsed: Tensor) -> tuple[Tensor, Tensor]:
-        return self.mean(self.hidden(after)).unsqueeze(0), torch.zeros_like(elapsed)
+    def infer(self, step: Transition) -> tuple[Tensor, Tensor]:
+        return self.mean(self.hidden(step.after)).unsqueeze(0), torch.zeros_like(step.elapsed)
 
     def predict(self, state: Tensor, elapsed: Tensor) -> Tensor:
         return self.mean(self.hidden(state)).expand(1, len(elapsed), -1)
@@ -95,6 +111,10 @@ class NP(CNP):
         half = torch.randn(options.draws // 2, 1, options.latent)
         middle = torch.zeros(options.draws % 2, 1, options.latent)
         self.register_buffer("noise", torch.cat([half, -half, middle]))
+        self.bound = None
+        if options.posterior == "fixed_bn":  # SGRNN's Eq. 15
+            self.shift = nn.Linear(options.latent, options.latent, bias=False)
+            self.bound = FixedBatchNorm(options.latent, options.gamma)
 
     def distribution(self, state: Tensor) -> Gaussian:
         hidden = self.hidden(state)
@@ -104,10 +124,19 @@ class NP(CNP):
         """`[blocks, times, latent]`: each state at its times `elapsed[blocks, times]`."""
         return state.unsqueeze(1).expand(-1, elapsed.shape[1], -1)
 
-    def infer(self, before: Tensor, after: Tensor, elapsed: Tensor) -> tuple[Tensor, Tensor]:
-        prior = self.distribution(self.carry(before, elapsed[:, None])[:, 0])
-        posterior = self.distribution(after)  # Eq. 29
-        noise = torch.randn(self.samples, *after.shape, device=after.device)
+    def compare(self, step: Transition) -> tuple[Gaussian, Gaussian]:
+        """Each block's prior, which hasn't read it, and its posterior, which has."""
+        prior = self.distribution(self.carry(step.before, step.elapsed[:, None])[:, 0])
+        posterior = self.distribution(step.after)  # Eq. 29
+        if self.bound:
+            encoded = self.shift(self.hidden(torch.cat([step.after, step.peers])))
+            shift = self.bound.normalize(encoded)[: len(step.after)]
+            posterior = posterior._replace(mean=prior.mean + prior.std * shift)
+        return prior, posterior
+
+    def infer(self, step: Transition) -> tuple[Tensor, Tensor]:
+        prior, posterior = self.compare(step)
+        noise = torch.randn(self.samples, *step.after.shape, device=step.after.device)
         return posterior.sample(noise), posterior.kl(prior)
 
     def predict(self, state: Tensor, elapsed: Tensor) -> Tensor:
@@ -134,6 +163,7 @@ class GSNOP(SNP):
     def build(self, width: int, options: Options) -> None:
         super().build(width, options)
         latent, self.solve = options.latent, SOLVERS[options.solver]
+        self.extrapolates = options.extrapolate
         # A smooth activation keeps the solvers at their order of accuracy.
         self.slope = nn.Sequential(nn.Linear(latent, latent), nn.Tanh(), nn.Linear(latent, latent))
 
@@ -141,7 +171,9 @@ class GSNOP(SNP):
         return self.slope(state + self.time_code(time)).tanh()  # Eq. 12
 
     def carry(self, state: Tensor, elapsed: Tensor) -> Tensor:
-        return self.solve(self.field, state, elapsed)
+        # One step of RK4 is good for a block, and not for a whole test period.
+        solve = dopri5 if self.extrapolates and not self.training else self.solve
+        return solve(self.field, state, elapsed)
 
 
 PROCESSES: dict[str, type[Process]] = {

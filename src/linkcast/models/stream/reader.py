@@ -9,7 +9,7 @@ from linkcast.history import History
 from linkcast.metrics import hashed_integers
 from linkcast.models.stream.event_tensors import EventTensors, holds
 from linkcast.models.stream.mailbox import Mailbox, grown
-from linkcast.models.stream.network import Network
+from linkcast.models.stream.network import Links, Network
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.statistics import TrainingStatistics
@@ -33,6 +33,16 @@ class Reader:
         """Row j is the latent state `r` after j blocks."""
         self._fingerprints: list[int] = []
         self._delivered = 0
+        self._context_blocks: int | None = None
+
+    def end_context(self, events: int) -> None:
+        """In an extrapolation, the process reads only the blocks within this many events."""
+        if self.options.extrapolate:
+            self._context_blocks = events // self.stats.block
+
+    def in_context(self, blocks: int) -> int:
+        """How many of the first `blocks` blocks the process reads."""
+        return blocks if self._context_blocks is None else min(blocks, self._context_blocks)
 
     def forget(self) -> None:
         """For when the weights have changed."""
@@ -67,21 +77,23 @@ class Reader:
             return times
         return np.full_like(times, self.stats.block_start(history, blocks))
 
-    def context(self, history: History, blocks: Ints, limit: int) -> tuple[Ints, Ints]:
-        """What the process reads of each block, short of event `limit`: nodes `[blocks, 3, events]`
-        (source, destination, negative), and times `[blocks, events]`."""
+    def context(self, history: History, blocks: Ints, limit: int) -> Links:
+        """What the process reads of each block, short of event `limit`, with a negative each."""
         size, pool = self.stats.block, self.stats.pool
         count = min(self.options.context, size) * self.network.process.reads_context
         first = blocks[:, None] * size
         rows = first + np.minimum(size, limit - first) * np.arange(count) // max(count, 1)
         negatives = pool[hashed_integers(rows, 0, len(pool))]
-        return np.stack([history.src[rows], history.dst[rows], negatives], 1), history.time[rows]
+        return Links(
+            history.src[rows], history.time[rows], np.stack([history.dst[rows], negatives], 2)
+        )
 
     def to_state(self) -> State:
         return {
             "fingerprints": np.array(self._fingerprints, np.uint64).view(np.int64),
             "states": self.states[: len(self._fingerprints) + 1].cpu().numpy().copy(),
             "delivered": self._delivered,
+            "context_blocks": self._context_blocks,
             "mailbox": self.past.mailbox.to_state(),
         }
 
@@ -89,6 +101,7 @@ class Reader:
         self._fingerprints = state["fingerprints"].view(np.uint64).tolist()
         self.states = torch.tensor(state["states"], device=self.device)
         self._delivered = state["delivered"]
+        self._context_blocks = state["context_blocks"] if self.options.extrapolate else None
         self.past.mailbox.restore(state["mailbox"])
 
     def _clear_memory(self) -> None:
@@ -96,15 +109,15 @@ class Reader:
         self._delivered = 0
 
     def _update_state(self, history: History, block: int) -> None:
-        if not self.network.process.reads_context:
+        if not self.network.process.reads_context or self.in_context(block + 1) <= block:
             return
-        number = np.array([block])
-        nodes, times = self.context(history, number, len(history))
-        seen = np.tile(self.as_seen(history, number, times[0]), 3)
-        sites = self.network.locate(history, nodes.ravel(), seen)
-        ends = self.network.embed(self.past, to_device(sites, self.device))
-        timing = to_device((self.stats.elapsed(history, number, times), number), self.device)
-        context = Context(ends.view(*nodes.shape, -1), *timing)
+        network, number = self.network, np.array([block])
+        links = self.context(history, number, len(history))
+        nodes, times = network.lay_out(links)
+        sites = network.locate(history, nodes[0], self.as_seen(history, number, times[0]))
+        embedded = network.embed(self.past, to_device(sites, self.device))
+        timing = to_device((self.stats.elapsed(history, number, links.time), number), self.device)
+        context = Context(network.ends(embedded[None], 2), *timing)
         self.states[block + 1] = self.network.process.update(self.states[block][None], context)[0]
 
     def _deliver(self, history: History, block: int) -> None:

@@ -29,7 +29,7 @@ def score(reader: Reader, queries: Queries) -> Floats:
     for start, stop in pairwise([*np.flatnonzero(np.diff(blocks, prepend=-1)), len(queries)]):
         pairs = slice(queries.offsets[start], queries.offsets[stop])
         part = None if evidence is None else evidence[pairs].to(reader.device)
-        view = _BlockView(reader, history, blocks[start], queries.time[start:stop])
+        view = _view(reader, history, blocks[start], queries.time[start:stop])
         scores += view.score(queries[start:stop], part)
     return torch.cat(scores, 1).cpu().numpy()
 
@@ -38,7 +38,7 @@ def score(reader: Reader, queries: Queries) -> Floats:
 def represent(reader: Reader, history: History, nodes: Ints, time: int) -> Floats:
     """`[draws, nodes, width]`: the embeddings of Eq. 18."""
     times = np.array([time])
-    view = _BlockView(reader, history, reader.stats.blocks_before(history, times)[0], times)
+    view = _view(reader, history, reader.stats.blocks_before(history, times)[0], times)
     ends, rows = view.ends(nodes, np.zeros(len(nodes), int))
     return ends[:, rows].cpu().numpy()
 
@@ -54,8 +54,9 @@ class _BlockView:
         telling = times if self.network.process.flows else reader.as_seen(history, block, times)
         moments, self._moment = np.unique(telling, return_inverse=True)
         self._seen = reader.as_seen(history, block, moments)
-        elapsed = torch.from_numpy(reader.stats.elapsed(history, block, moments))
-        z = self.network.process.predict(reader.states[int(block)], elapsed.to(reader.device))
+        read = reader.in_context(int(block))
+        elapsed = torch.from_numpy(reader.stats.elapsed(history, np.array(read), moments))
+        z = self.network.process.predict(reader.states[read], elapsed.to(reader.device))
         self._shift = self.network.decoder.condition(z)
 
     def score(self, queries: Queries, evidence: Tensor | None) -> Iterator[Tensor]:
@@ -87,7 +88,37 @@ class _BlockView:
         sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
         sites, moment = to_device((sites, moments), self.reader.device)
         embeddings = self.network.embed(self.reader.past, sites)
-        return self.network.decoder.ends(embeddings, _add_up(self._shift, moment[:, None]))
+        return self._conditioned(embeddings, _add_up(self._shift, moment[:, None]))
+
+    def _conditioned(self, embeddings: Tensor, shift: Tensor) -> Tensor:
+        return self.network.decoder.ends(embeddings, shift)
+
+
+class _PairView(_BlockView):
+    """The same for an encoder of pairs, which shares no embedding between two of them."""
+
+    def score(self, queries: Queries, evidence: Tensor | None) -> Iterator[Tensor]:
+        decoder, owner = self.network.decoder, queries.query_of_pair
+        pairs, moments = np.column_stack([queries.src[owner], queries.dst]), self._moment[owner]
+        step = self.network.encoder.chunk * self._at_once
+        for start in range(0, len(pairs), step):
+            rows = slice(start, start + step)
+            src, dst = self._embed(pairs[rows], moments[rows]).unbind(2)
+            hidden = decoder.source(src) + decoder.destination(dst)
+            yield decoder(hidden, None if evidence is None else evidence[rows])
+
+    def _embed(self, nodes: Ints, moments: Ints) -> Tensor:
+        """A node on its own is embedded as the source of a link to a cold node."""
+        if nodes.ndim == 2:
+            return super()._embed(nodes, moments)
+        return super()._embed(np.column_stack([nodes, np.full_like(nodes, -1)]), moments)[:, :, 0]
+
+    def _conditioned(self, embeddings: Tensor, shift: Tensor) -> Tensor:
+        return super()._conditioned(embeddings, shift.unsqueeze(2))
+
+
+def _view(reader: Reader, history: History, block: Ints, times: Ints) -> _BlockView:
+    return (_PairView if reader.network.paired else _BlockView)(reader, history, block, times)
 
 
 def _add_up(values: Tensor, rows: Tensor) -> Tensor:

@@ -13,6 +13,8 @@ _PAPER_BLOCK = 600
 _FEWEST_BLOCKS = 20
 _MOST_BLOCKS = 1024
 _BLOCKS_PER_UNIT = 4
+_MOST_PERIODS = 50
+"""Bounds the solver's work for a question about the far future."""
 _COLD_SHARE = 0.25
 _DESTINATIONS_PER_OTHER = 3
 _STATISTICS_ROWS = 100_000
@@ -40,6 +42,7 @@ class TrainingStatistics:
     feature_scale: Floats
     """`[2, features]`: mean and standard deviation of the edge features' arcsinh."""
     attribute_scale: Floats
+    extrapolates: bool = False
 
     @classmethod
     def of(cls, history: History, count: int, options: Options) -> Self:
@@ -56,6 +59,7 @@ class TrainingStatistics:
             pool=_negative_pool(history, end + 1),
             feature_scale=_scale(history.features[:count]),
             attribute_scale=_scale(history.nodes.values[history.nodes.since <= end]),
+            extrapolates=options.extrapolate,
         )
 
     def blocks_before(self, history: History, times: Ints) -> Ints:
@@ -66,12 +70,16 @@ class TrainingStatistics:
         return history.time[np.maximum(blocks * self.block - 1, 0)] + (blocks > 0)
 
     def elapsed(self, history: History, blocks: Ints, times: Ints) -> Floats:
-        """The latent process's time since these blocks started, from 0 to 1.
+        """The latent process's time since these blocks started.
 
         It stops at 1, four blocks' mean duration: training says nothing about longer silences.
+        An extrapolation counts in training periods instead, and goes on.
         """
+        unit, most = _BLOCKS_PER_UNIT * self.block * self.gap, 1
+        if self.extrapolates:
+            unit, most = self.span, _MOST_PERIODS
         ticks = times - self.block_start(history, blocks)
-        return np.clip(ticks / (_BLOCKS_PER_UNIT * self.block * self.gap), 0, 1).astype(np.float32)
+        return np.clip(ticks / unit, 0, most).astype(np.float32)
 
 
 def batch_size(count: int, options: Options) -> int:

@@ -1,7 +1,8 @@
 """What the snapshot networks have in common: their interface, and the parts they are made of."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from linkcast.models.snapshot.sequences import Features, GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, GraphGRU, GraphLayer, glorot
 from linkcast.nn.graph_sparse import SparseMatrix
+from linkcast.nn.recomputation import recomputed
 
 Memory = tuple[Tensor, ...]
 """What a network carries from one snapshot to the next. Each part is `[rows, width]`."""
@@ -22,8 +24,6 @@ _INPUT_GAIN = 4.0
 """Adam moves every weight at one pace. A node's own must travel further than the shared ones."""
 
 _LEAST_STD = 0.01
-_NOISE_STD = 0.1
-"""The weights can scale ε up. At 1 it would drown the first epochs' small activations."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,13 @@ class Pass(NamedTuple):
     kl: Tensor
     """The mean over snapshots and nodes, in nats."""
     memory: Memory
+
+
+class Inference(NamedTuple):
+    posterior: Gaussian
+    z: Tensor
+    overcharge: Tensor | float
+    """How far the KL of `posterior` overstates that of the mixture: a node's mean, in nats."""
 
 
 class Network(nn.Module, ABC):
@@ -87,6 +94,32 @@ class Network(nn.Module, ABC):
     def draw(self, gaussian: Gaussian) -> Tensor:
         return gaussian.sample() if self.training else gaussian.mean
 
+    def infer(self, encode: Callable[[], Gaussian], noisy: bool) -> Inference:
+        """One snapshot's posterior. If `encode` is `noisy`, it gives one component of a mixture.
+
+        Eq. 18 takes that component's KL for the mixture's, so it charges for the noise, and
+        training turns the noise off. Yin and Zhou's bound (2018) averages several components.
+        """
+        posterior = encode()
+        z, count = self.draw(posterior), self.blueprint.options.mixture
+        if not (noisy and self.training):
+            return Inference(posterior, z, 0)
+        components = [posterior, *(encode() for _ in range(count - 1))]
+        densities = torch.stack([component.log_density(z) for component in components])
+        return Inference(posterior, z, densities.log_softmax(0)[0].mean() + math.log(count))
+
+    def summed_up(self, steps: list[Inference], priors: list[Gaussian], memory: Memory) -> Pass:
+        """The pass of a network with a prior and a posterior for each snapshot."""
+        posteriors = [step.posterior for step in steps]
+        terms = [
+            recomputed(len(memory[0]), Gaussian.kl, step.posterior, prior).mean() - step.overcharge
+            for step, prior in zip(steps, priors, strict=True)
+        ]
+        predictive = stacked(posteriors if self.blueprint.detects else priors)
+        return Pass(
+            torch.stack([x.z for x in steps]), predictive, torch.stack(terms).mean(), memory
+        )
+
     def readable(self, before: Tensor, after: Tensor) -> Tensor:
         """For each step, what its answer may read, given what holds `after` every step."""
         return after if self.blueprint.detects else lagged(before, after)
@@ -103,6 +136,24 @@ class Inputs(nn.Module):
 
     def forward(self, sequence: GraphSequence) -> Tensor:
         return self.dropout(sequence.project(_INPUT_GAIN * self.weight))
+
+
+class RandomInputs(nn.Module):
+    """Random node features (Sato et al. 2021), in place of a weight for each node.
+
+    Every training step draws new ones, so no weight can learn who a node is, or whom it knew.
+    """
+
+    codes: Tensor
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.register_buffer(
+            "codes", torch.randn(blueprint.features.nodes, blueprint.options.width)
+        )
+
+    def forward(self, sequence: GraphSequence) -> Tensor:
+        return sequence.project(torch.randn_like(self.codes) if self.training else self.codes)
 
 
 class Recurrence(nn.Module):
@@ -148,7 +199,7 @@ class Encoder(nn.Module):
     def forward(self, parts: list[Tensor], graph: SparseMatrix) -> Gaussian:
         if self.noise:
             noise = parts[0].new_zeros(*parts[0].shape[:-1], self.noise)
-            parts = [*parts, noise.normal_(std=_NOISE_STD) if self.training else noise]
+            parts = [*parts, noise.normal_() if self.training else noise]
         return as_gaussian(self.out(elu(self.hidden(torch.cat(parts, -1), graph)), graph))
 
 

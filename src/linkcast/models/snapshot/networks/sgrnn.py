@@ -1,8 +1,9 @@
 """SGRNN and SI-SGRNN. Equation numbers are those of "Stochastic Graph Recurrent Neural Network"."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import batch_norm
 
 from linkcast.models.snapshot.networks.base import (
     Blueprint,
@@ -12,11 +13,13 @@ from linkcast.models.snapshot.networks.base import (
     Pass,
     Prior,
     Recurrence,
-    stacked,
 )
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, glorot
+from linkcast.nn.graph_sparse import SparseMatrix
+from linkcast.nn.layers import FixedBatchNorm
+from linkcast.nn.recomputation import recomputed
 
 
 class SGRNN(Network):
@@ -35,23 +38,24 @@ class SGRNN(Network):
         self.posterior_mean = POSTERIOR_MEANS[blueprint.options.posterior](blueprint)
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
-        before, z = memory
-        after = self.recurrence(sequence, before)
-        states = self.readable(before, after)
-        priors, posteriors, latents = [], [], []
-        for h, a, graph in zip(
-            states, self.hindsight(after, sequence), sequence.graphs, strict=True
-        ):
+        (before, z), lean = memory, partial(recomputed, sequence.rows)
+        after = lean(self.recurrence, sequence, before)
+        states, summaries = self.readable(before, after), lean(self.hindsight, after, sequence)
+        priors, steps = [], []
+        for h, a, graph in zip(states, summaries, sequence.graphs, strict=True):
             z = z.tanh()  # Unbounded, this feedback could grow over a long history.
-            priors.append(self.prior(torch.cat([z, h], -1)))  # Eq. 4
-            encoded = self.encoder([z, a], graph)  # Eq. 9, or Eq. 16
-            posteriors.append(Gaussian(self.posterior_mean(priors[-1], encoded.mean), encoded.std))
-            z = self.draw(posteriors[-1])
-            latents.append(z)
-        prior, posterior = stacked(priors), stacked(posteriors)
-        predictive = posterior if self.blueprint.detects else prior
-        # With one draw of the encoder's noise, this KL is Eq. 18's as well as Eq. 10's.
-        return Pass(torch.stack(latents), predictive, posterior.kl(prior).mean(), (after[-1], z))
+            priors.append(lean(self._prior, z, h))
+            encode = partial(lean, self._posterior, priors[-1], [z, a], graph)
+            steps.append(self.infer(encode, self.encoder.noise > 0))
+            z = steps[-1].z
+        return self.summed_up(steps, priors, (after[-1], z))
+
+    def _prior(self, z: Tensor, h: Tensor) -> Gaussian:
+        return self.prior(torch.cat([z, h], -1))  # Eq. 4
+
+    def _posterior(self, prior: Gaussian, inputs: list[Tensor], graph: SparseMatrix) -> Gaussian:
+        encoded = self.encoder(inputs, graph)  # Eq. 9, or Eq. 16
+        return Gaussian(self.posterior_mean(prior, encoded.mean), encoded.std)
 
 
 class BackwardRNN(nn.Module):
@@ -94,38 +98,21 @@ class ResidualMean(PlainMean):
         return prior.mean + encoded
 
 
-class UnscaledMean(nn.Module):
-    """The paper's NO_STD."""
-
-    gamma: Tensor
-    running_mean: Tensor
-    running_var: Tensor
+class UnscaledMean(FixedBatchNorm):
+    """The paper's NO_STD. The batch is one snapshot's nodes."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__()
-        self.beta = nn.Parameter(torch.zeros(blueprint.latent))
-        self.register_buffer(
-            "gamma", torch.full([blueprint.latent], float(blueprint.options.gamma))
-        )
-        self.register_buffer("running_mean", torch.zeros(blueprint.latent))
-        self.register_buffer("running_var", torch.ones(blueprint.latent))
-
-    def fixed_norm(self, encoded: Tensor) -> Tensor:
-        """Eq. 13. The batch is one snapshot's nodes."""
-        statistics = self.running_mean, self.running_var
-        return batch_norm(
-            encoded.contiguous(), *statistics, self.gamma, self.beta, self.training, eps=1e-8
-        )
+        super().__init__(blueprint.latent, blueprint.options.gamma)
 
     def forward(self, prior: Gaussian, encoded: Tensor) -> Tensor:
-        return prior.mean + self.fixed_norm(encoded)
+        return prior.mean + self.normalize(encoded)
 
 
 class BoundedMean(UnscaledMean):
     """Fixed batch norm (Eq. 15), which keeps a node's KL above `Σ (γ² + β²) / 2` (Eq. 14)."""
 
     def forward(self, prior: Gaussian, encoded: Tensor) -> Tensor:
-        return torch.addcmul(prior.mean, prior.std, self.fixed_norm(encoded))
+        return torch.addcmul(prior.mean, prior.std, self.normalize(encoded))
 
 
 POSTERIOR_MEANS: dict[str, type[PlainMean | UnscaledMean]] = {

@@ -1,5 +1,7 @@
 """The baselines that SGRNN grew from: VGAE, GRNN, and VGRNN, which joins the two."""
 
+from functools import partial
+
 import torch
 
 from linkcast.models.snapshot.networks.base import (
@@ -10,9 +12,9 @@ from linkcast.models.snapshot.networks.base import (
     Network,
     Pass,
     Prior,
+    RandomInputs,
     Recurrence,
     certain,
-    stacked,
 )
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
@@ -29,7 +31,7 @@ class VGAE(Network):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint, memory=(blueprint.latent, blueprint.latent))
-        self.inputs = Inputs(blueprint)
+        self.inputs = (Inputs if blueprint.features.has_attributes else RandomInputs)(blueprint)
         self.encoder = Encoder(blueprint, blueprint.options.width)
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
@@ -70,12 +72,11 @@ class VGRNN(Network):
         self.cell = GraphGRU(self.layer, 2 * width, width)
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
-        states, posteriors, latents = list(memory), [], []
+        states, steps = list(memory), []
         for x, graph in zip(self.inputs(sequence), sequence.graphs, strict=True):
-            posteriors.append(self.encoder([x, states[-1]], graph))
-            latents.append(self.draw(posteriors[-1]))
-            read = self.cell.read(torch.cat([x, self.lift(latents[-1]).relu()], -1), graph)
+            encode = partial(self.encoder, [x, states[-1]], graph)
+            steps.append(self.infer(encode, self.encoder.noise > 0))
+            read = self.cell.read(torch.cat([x, self.lift(steps[-1].z).relu()], -1), graph)
             states.append(self.cell(read, states[-1], graph))
-        prior, posterior = self.prior(torch.stack(states[:-1])), stacked(posteriors)
-        predictive = posterior if self.blueprint.detects else prior
-        return Pass(torch.stack(latents), predictive, posterior.kl(prior).mean(), (states[-1],))
+        prior = self.prior(torch.stack(states[:-1]))
+        return self.summed_up(steps, [*map(Gaussian, *prior)], (states[-1],))

@@ -1,6 +1,6 @@
 """What an encoder is (Eq. 6): a look-up on the host, then a network on tensors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -26,8 +26,8 @@ class Blueprint:
     """Ticks in a window, for an encoder that reads the past as snapshots."""
 
 
-class Encoder(nn.Module):
-    """Embeds nodes, each at a time of its own, from what happened strictly before that time."""
+class AnyEncoder(nn.Module):
+    """What encoders of nodes and of pairs have in common."""
 
     width: int
     """Of the embeddings."""
@@ -41,11 +41,17 @@ class Encoder(nn.Module):
     defaults: ClassVar[Mapping[str, Any]] = {}
     """Options that suit it better than the general defaults."""
     chunk: int = 2048
-    """How many nodes to embed at once on a CPU, for the work to stay in its cache."""
+    """How many rows to embed at once on a CPU, for the work to stay in its cache."""
+
+    gather: Callable[..., tuple[Any, ...]]
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width, self.memory = width, None
+
+
+class Encoder(AnyEncoder):
+    """Embeds nodes, each at a time of its own, from what happened strictly before that time."""
 
     def gather(self, history: History, nodes: Ints, times: Ints) -> tuple[Any, ...]:
         """What `forward` needs of the history: NumPy arrays, or tuples of them, a row a node."""
@@ -53,6 +59,20 @@ class Encoder(nn.Module):
 
     def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
         """`[nodes, width]`. `gathered` is what `gather` returned, as tensors."""
+        raise NotImplementedError
+
+
+class PairEncoder(AnyEncoder):
+    """Embeds the two ends of a pair together, so that each can depend on the other."""
+
+    chunk = 256
+
+    def gather(self, history: History, pairs: Ints, times: Ints) -> tuple[Any, ...]:
+        """As `Encoder.gather`, a row a pair. `pairs` is `[pairs, 2]`, the source first."""
+        return ()
+
+    def forward(self, past: EventTensors, pairs: Tensor, times: Tensor, *gathered: Any) -> Tensor:
+        """`[pairs, 2, width]`: the source's embedding and the destination's."""
         raise NotImplementedError
 
 

@@ -25,6 +25,22 @@ from linkcast.nn.layers import AgeCode
 
 
 class Memory(nn.Module, ABC):
+    """A state for each node. It lies in the mailbox, and advances one block at a time."""
+
+    def __init__(self, width: int, slots: int) -> None:
+        super().__init__()
+        self.width, self.slots = width, slots
+
+    def recipients(self, history: History, events: slice) -> Ints:
+        """`[events, copies, 2]`: who gets the mail of each end. The last copy is the end's own."""
+        return np.stack([history.src[events], history.dst[events]], 1)[:, None]
+
+    @abstractmethod
+    def write(self, past: EventTensors, first_event: Tensor, recipients: Tensor) -> None:
+        """Takes in one block."""
+
+
+class MessageMemory(Memory):
     """A node memory with message passing, as in TGN.
 
     A mail is both ends' memories and the event. A node gets the last of each block's.
@@ -34,49 +50,33 @@ class Memory(nn.Module, ABC):
     """
 
     def __init__(self, width: int, slots: int) -> None:
-        super().__init__()
-        self.width, self.slots = width, slots
+        super().__init__(width, slots)
         self.age_code = AgeCode(width)
 
     @abstractmethod
-    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
-        """`[rows, width]`: these rows of the mailbox, once they have read their mail."""
-
-    def recipients(self, history: History, events: slice) -> Ints:
-        """`[events, copies, 2]`: who gets the mail of each end. The last copy is the end's own."""
-        return np.stack([history.src[events], history.dst[events]], 1)[:, None]
-
-    def reader(self, past: EventTensors, nodes: Tensor) -> Callable[[Tensor], Vectors]:
-        """A function from some of `nodes` to their memories."""
-        if not self.training:
-            return lambda wanted: LazyGather(past.mailbox.current, wanted + 1)
-        recall = memoized(partial(self._recall, past), nodes + 1, len(past.mailbox.kept))
-        return lambda wanted: recall(wanted + 1)
-
-    def forward(self, past: EventTensors, nodes: Tensor) -> Tensor:
-        return dense(self.reader(past, nodes)(nodes))
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor | None = None) -> Tensor:
+        """`[nodes, width]`: the memories at `times`, once they have read their mail."""
 
     @torch.no_grad()
     def write(self, past: EventTensors, first_event: Tensor, recipients: Tensor) -> None:
-        """Delivers the mail of one block."""
         box, ends = past.mailbox, recipients[:, -1].flatten().long()
-        memories = self(past, ends)
-        box.kept.index_copy_(0, ends + 1, memories)
+        memories = self(past, ends, past.time(events_of_ends(first_event, ends)))
+        latest = _last_occurrences(ends + 1, len(box.kept))
+        box.kept.index_copy_(0, ends[latest] + 1, memories[latest])
         rows = recipients.flatten().long() + 1
         last = _last_occurrences(rows, len(box.kept))
         event = last // recipients[0].numel()
         sender = 2 * event + last % 2
         mail = dense(LazyGather(memories, torch.stack([sender, sender ^ 1], 1))).flatten(1)
         box.deliver(rows[last], mail, first_event + event + 1, ends[sender])
-        if not self.training:
-            box.current[rows[last]] = dense(self._recall(past, rows[last]))
+        self._after_delivery(past, rows[last])
 
-    def _recall(self, past: EventTensors, rows: Tensor) -> Vectors:
-        return present_only(past.mailbox.newest[rows] > 0, partial(self.absorb, past), rows)
+    def _after_delivery(self, past: EventTensors, rows: Tensor) -> None:
+        pass
 
 
-class RecurrentMemory(Memory):
-    """JODIE's and TGN's: a recurrent cell reads the latest mail."""
+class RecurrentMemory(MessageMemory):
+    """JODIE's and TGN's: a recurrent cell reads the latest mail, whenever the node is asked for."""
 
     def __init__(self, cell: type[nn.RNNCell | nn.GRUCell], width: int, edge_width: int) -> None:
         super().__init__(width, slots=1)
@@ -85,7 +85,24 @@ class RecurrentMemory(Memory):
         self._unread = width if cell is nn.RNNCell else 0
         self.cell = cell(3 * width - self._unread + edge_width, width)
 
-    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
+    def reader(self, past: EventTensors, nodes: Tensor) -> Callable[[Tensor], Vectors]:
+        """A function from some of `nodes` to their memories."""
+        if not self.training:
+            return lambda wanted: LazyGather(past.mailbox.current, wanted + 1)
+        recall = memoized(partial(self._recall, past), nodes + 1, len(past.mailbox.kept))
+        return lambda wanted: recall(wanted + 1)
+
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor | None = None) -> Tensor:
+        return dense(self.reader(past, nodes)(nodes))
+
+    def _after_delivery(self, past: EventTensors, rows: Tensor) -> None:
+        if not self.training:
+            past.mailbox.current[rows] = dense(self._recall(past, rows))
+
+    def _recall(self, past: EventTensors, rows: Tensor) -> Vectors:
+        return present_only(past.mailbox.newest[rows] > 0, partial(self._absorb, past), rows)
+
+    def _absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
         box = past.mailbox
         event = box.newest[rows] - 1
         silence = past.age(box.previous[rows] - 1, past.time(event))
@@ -95,8 +112,11 @@ class RecurrentMemory(Memory):
         return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
 
-class AttentiveMemory(Memory):
-    """APAN's: mail also goes to the ends' latest neighbours, and attention reads the mailbox."""
+class AttentiveMemory(MessageMemory):
+    """APAN's: mail also goes to the ends' latest neighbours, and attention reads the mailbox.
+
+    A mail's age is counted to the time of reading, or without one to the node's newest mail.
+    """
 
     def __init__(self, width: int, edge_width: int, neighbors: int, heads: int) -> None:
         super().__init__(width, slots=10)
@@ -111,16 +131,25 @@ class AttentiveMemory(Memory):
         around = recent_neighbors(history, ends.ravel(), times, self.neighbors).node
         return np.concatenate([around.reshape(-1, 2, self.neighbors).swapaxes(1, 2), ends], 1)
 
-    def absorb(self, past: EventTensors, rows: Tensor) -> Tensor:
+    def forward(self, past: EventTensors, nodes: Tensor, times: Tensor | None = None) -> Tensor:
+        rows = nodes.long() + 1
+        newest = past.mailbox.newest[rows]
+        times = past.time(newest - 1) if times is None else times
+        return dense(present_only(newest > 0, partial(self._absorb, past), rows, times))
+
+    def _absorb(self, past: EventTensors, rows: Tensor, times: Tensor) -> Tensor:
         box = past.mailbox
         kept, events = box.kept.index_select(0, rows), box.event[rows] - 1
-        ages = past.age(events, past.time(box.newest[rows] - 1)[:, None])
+        ages = self.age_code(past.age(events, times[:, None]))
         slots = rows[:, None] * self.slots + torch.arange(self.slots, device=past.device)
         edges = past.edge_parts(events, box.sender[rows])
-        mail = Items.of(
-            [LazyGather(box.mail.flatten(0, 1), slots), *edges, self.age_code(ages)], events >= 0
-        )
-        return self.norm(kept + self.merge(self.attention(kept, mail)).relu())
+        mail = Items.of([LazyGather(box.mail.flatten(0, 1), slots), *edges, ages], events >= 0)
+        return self.norm(kept + self.merge(self.attention(kept, mail, rows)).relu())
+
+
+def events_of_ends(first_event: Tensor, ends: Tensor) -> Tensor:
+    """The event of each of a block's `ends`, which come two by two."""
+    return first_event + torch.arange(len(ends), device=ends.device) // 2
 
 
 def _last_occurrences(values: Tensor, below: int) -> Tensor:

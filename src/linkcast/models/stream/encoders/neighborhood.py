@@ -112,6 +112,7 @@ class _Layer(nn.Module):
         self.attention = Attention(inputs, item, options.width, options.heads, options.dropout)
         self.merge = nn.Sequential(
             nn.Linear(inputs + self.attention.width, options.width),
+            nn.ReLU(inplace=True),
             nn.LayerNorm(options.width),
         )
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors, sampled_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
-from linkcast.models.stream.encoders.memory import AttentiveMemory, Memory, RecurrentMemory
+from linkcast.models.stream.encoders.memory import AttentiveMemory, MessageMemory, RecurrentMemory
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention
@@ -25,9 +25,8 @@ _FINEST_AGE = 1e-4
 
 class _Remembering(Encoder):
     fixed_shapes = True
-    memory: Memory
 
-    def __init__(self, blueprint: Blueprint, memory: Memory) -> None:
+    def __init__(self, blueprint: Blueprint, memory: MessageMemory) -> None:
         super().__init__(blueprint.options.width)
         self.memory = memory
         self.attributes = Attributes(blueprint.attribute_width, self.width)
@@ -36,6 +35,7 @@ class _Remembering(Encoder):
 class JODIE(_Remembering):
     """Kumar et al. 2019: the normalised memory, scaled by the time since it changed."""
 
+    memory: RecurrentMemory
     chunk = 4096
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -54,8 +54,9 @@ class JODIE(_Remembering):
 
 
 class APAN(_Remembering):
-    """Wang et al. 2021: the normalised memory. The graph serves only to deliver mail."""
+    """Wang et al. 2021: attention over a mailbox. The graph serves only to deliver mail."""
 
+    memory: AttentiveMemory
     chunk = 4096
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -66,11 +67,13 @@ class APAN(_Remembering):
         super().__init__(blueprint, memory)
 
     def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *gathered: Any) -> Tensor:
-        return self.attributes(past, nodes, times, self.memory(past, nodes))
+        return self.attributes(past, nodes, times, self.memory(past, nodes, times))
 
 
 class TGN(_Remembering):
     """Rossi et al. 2020: temporal attention over the memories of the latest neighbours."""
+
+    memory: RecurrentMemory
 
     def __init__(self, blueprint: Blueprint) -> None:
         width, hops = blueprint.options.width, blueprint.options.hops or 1
