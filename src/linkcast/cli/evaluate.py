@@ -28,10 +28,16 @@ class Asking:
     cutoffs: Annotated[int | None, flag("window: the most cut-offs.")] = None
     new_only: Annotated[bool | None, flag("window: only new pairs.", "--new-only")] = None
     negatives: Annotated[
-        str | None, flag("ranking: all, random or historical.", metavar="KIND")
+        str | None,
+        flag(
+            "ranking: all, random or historical. dyglib: random, historical or inductive.",
+            metavar="KIND",
+        ),
     ] = None
     draws: Annotated[int | None, flag("ranking: negatives drawn for each event.")] = None
     ratio: Annotated[float | None, flag("gsnop: the share of training events kept.")] = None
+    withheld: Annotated[float | None, flag("dyglib: the share of nodes kept from training.")] = None
+    lagged: Annotated[bool | None, flag("dyglib: see only earlier batches.", "--lagged")] = None
     sample: Annotated[int | None, flag("Ask about this many events, or sources.")] = None
 
 
@@ -61,8 +67,8 @@ def evaluate(
         str,
         Option(
             metavar="NAME",
-            help="window, ranking, gsnop-0.3, gsnop-0.1, snapshot-detect, snapshot-predict or "
-            "snapshot-new.",
+            help="window, ranking, gsnop-0.3, gsnop-0.1, dyglib, snapshot-detect, snapshot-predict "
+            "or snapshot-new.",
         ),
     ] = "window",
     periods: Annotated[

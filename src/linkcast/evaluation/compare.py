@@ -11,6 +11,7 @@ from linkcast.checks import whole
 from linkcast.data import Events, as_events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation import snapshots
+from linkcast.evaluation.dyglib import DyGLib
 from linkcast.evaluation.gsnop_protocol import GSNOPRanking
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.ranking import Ranking
@@ -25,6 +26,7 @@ PROTOCOLS: dict[str, Protocol] = {
     "gsnop-0.1": GSNOPRanking(split=(0.1, 0.1, 0.8)),
     "next-item": NextItem(),
     "next-basket": NextBasket(),
+    "dyglib": DyGLib(),
     **snapshots.PROTOCOLS,
 }
 
