@@ -1,12 +1,18 @@
 from dataclasses import replace
+from pathlib import Path
+from threading import get_ident
+from time import sleep
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import linkcast as lc
 from linkcast.evaluation.compare import find_protocol
-from linkcast.reproduce import Report, Results, Runner, Selection, find_experiments
+from linkcast.evaluation.workers import workers
+from linkcast.history.compiled import in_parallel
+from linkcast.reproduce import Report, Results, Runner, Selection, find_experiments, versions
 from linkcast.reproduce.catalogue import PAPERS, find_files, write
 from linkcast.reproduce.datasets import locate, read_dataset
 from linkcast.reproduce.experiment import Entry, Experiment, Run
@@ -134,7 +140,7 @@ def test_worker_processes_give_the_same_result(runner, tmp_path):
 
 
 def test_results_of_other_data_or_a_foreign_file_are_refused(runner):
-    runner.results.add(Record(entry("recency").choices[0], "other", "cpu", {}))
+    runner.results.add(Record.made_now(entry("recency").choices[0], "other", "cpu", {}))
     with pytest.raises(lc.LinkcastError, match="another copy of reddit"):
         runner.fill([entry("recency")])
     runner.results.path.write_text("a,b")
@@ -146,7 +152,7 @@ def test_tables_show_spread_gaps_and_the_papers_figure(runner):
     entries = [entry("recency", seeds=range(3)), entry("katz", row="JODIE")]
     for seed, mrr in enumerate([0.5, 0.7]):
         run = replace(entries[0].choices[0], seed=seed)
-        runner.results.add(Record(run, "digest", "cpu", {"mrr": mrr}))
+        runner.results.add(Record.made_now(run, "digest", "cpu", {"mrr": mrr}))
     text = Report(Experiment("gsnop", "table-2", "", entries, ""), runner.results).markdown()
     assert "| TGN | 0.600 ± 0.141, n=2 (0.859) |\n| JODIE | not run (0.810) |" in text
 
@@ -161,3 +167,61 @@ def test_a_figure_is_drawn(runner, tmp_path):
 def test_an_unknown_filter_lists_the_choices():
     with pytest.raises(lc.LinkcastError, match=r"no data set 'wikipedia'.*wiki"):
         Selection(datasets=["wikipedia"]).apply(find_experiments("gsnop"))
+
+
+def test_one_cell_can_be_picked_and_given_the_papers_preset():
+    selection = Selection(
+        preset="paper", rows=["TGN", "auto"], columns=["50%"], panels=["WIKI_0.1"]
+    )
+    [table] = selection.apply(find_experiments("gsnop", ["table-3"]))
+    [tgn], [auto] = (entry.choices for entry in table.entries)
+    assert (tgn.settings, tgn.options["ratio"]) == ({"encoder": "tgn", "preset": "paper"}, 0.5)
+    assert not auto.settings
+    with pytest.raises(lc.LinkcastError, match=r"no column '5%'.*50%"):
+        Selection(columns=["5%"]).apply(find_experiments("gsnop", ["table-3"]))
+
+
+def test_the_variational_rows_share_one_kl_weight():
+    for table in find_experiments("sgrnn", ["table-2", "table-3", "table-4", "figure-6"]):
+        runs = [run for entry in table.entries for run in entry.choices]
+        for run in (run for run in runs if run.model.endswith(("sgrnn", "vgrnn"))):
+            assert run.settings.get("kl_weight", None if "vgrnn" in run.model else 1) == 1
+
+
+def test_a_run_of_changed_code_is_run_again(runner, monkeypatch):
+    entries = [entry("recency"), entry("edgebank")]
+    runner.fill(entries)
+    assert {x.version for x in runner.results.records.values()} == {versions.code_version()}
+    monkeypatch.setitem(versions.CHANGES, "recency", 1)
+    again = replace(runner, results=Results(runner.results.path))
+    assert [run.model for run in again.waiting(entries)] == ["recency"]
+    again.fill(entries)
+    assert (len(again.results.records), again.results.outdated) == (2, 0)
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_published_results_are_current(paper):
+    results = Results(Path(__file__).parents[2] / "docs" / "results" / f"{paper}.jsonl")
+    assert results.records
+    assert not results.outdated
+
+
+def test_a_latents_checks_are_kept_with_its_run(runner):
+    run = Run("reddit", "gsnop-0.3", "snp", {"epochs": 1}, {"sample": 100})
+    runner.fill([entry(choices=[run])])
+    metrics = runner.results.records[run.key].metrics
+    assert metrics["kl_nats"] > 0
+    assert 0 < metrics["mrr_z0"] != metrics["mrr"]
+
+
+def threads_of_a_kernel():
+    threads = set()
+    in_parallel(lambda rows: (threads.add(get_ident()), sleep(0.01)), 1000, grain=1)
+    return len(threads)
+
+
+def test_workers_share_out_the_kernels_threads(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "4")
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
+    with workers(2) as pool:
+        assert pool.submit(threads_of_a_kernel).result() == 2

@@ -18,11 +18,17 @@ def _many(help: str, metavar: str) -> Any:
 
 
 def reproduce(
-    paper: Annotated[str, Argument(metavar="PAPER", help="gsnop or sgrnn.")],
-    table: Annotated[list[str] | None, _many("2, 3 or 4; for gsnop also tuned.", "N")] = None,
+    paper: Annotated[str, Argument(metavar="PAPER", help="gsnop, sgrnn or dyglib.")],
+    table: Annotated[list[str] | None, _many("2, 3, 4, or a name such as ode.", "N")] = None,
     figure: Annotated[list[str] | None, _many("gsnop: 5 or 6. sgrnn: 4 to 7.", "N")] = None,
     dataset: Annotated[list[str] | None, _many("Only this data set: wiki, enron.", "NAME")] = None,
     model: Annotated[list[str] | None, _many("Only this: sgrnn, tgn, tgn+gsnop.", "NAME")] = None,
+    row: Annotated[list[str] | None, _many("Only this row, by its heading.", "TEXT")] = None,
+    column: Annotated[list[str] | None, _many("Only this column.", "TEXT")] = None,
+    panel: Annotated[list[str] | None, _many("Only this part of a table.", "TEXT")] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="paper: the networks get the published settings.")
+    ] = None,
     seed: Annotated[list[int] | None, _many("This seed in place of the usual.", "N")] = None,
     data: Annotated[Path, Option(metavar="FOLDER", help="Where the data sets are.")] = Path("data"),
     out: Annotated[
@@ -39,9 +45,12 @@ def reproduce(
     from linkcast import reproduce as papers
 
     names = [f"table-{x}" for x in table or []] + [f"figure-{x}" for x in figure or []]
-    selection = papers.Selection(dataset or (), model or (), seed or (), epochs)
+    cells = row or (), column or (), panel or ()
+    selection = papers.Selection(dataset or (), model or (), seed or (), epochs, preset, *cells)
     experiments = selection.apply(papers.find_experiments(paper, names))
     results = papers.Results(out / f"{paper}.jsonl")
+    if results.outdated:
+        say(f"{results.outdated:,} kept runs predate a change to their code, and count as not run.")
     entries = [entry for experiment in experiments for entry in experiment.entries]
     files = papers.find_files(entries, data, results)
     seconds = math.inf if minutes is None else 60 * minutes

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
-from linkcast.reproduce import gsnop, sgrnn
+from linkcast.reproduce import dyglib, gsnop, latent, sgrnn
 from linkcast.reproduce.datasets import DATASETS, locate
 from linkcast.reproduce.experiment import Entry, Experiment
 from linkcast.reproduce.figures import draw
@@ -15,13 +15,17 @@ from linkcast.reproduce.tables import Report
 
 logger = logging.getLogger(__name__)
 
-PAPERS = {"gsnop": gsnop.EXPERIMENTS, "sgrnn": sgrnn.EXPERIMENTS}
+PAPERS = {
+    "gsnop": [*gsnop.EXPERIMENTS, *latent.EXPERIMENTS],
+    "sgrnn": sgrnn.EXPERIMENTS,
+    "dyglib": dyglib.EXPERIMENTS,
+}
 
 
 def find_experiments(paper: str, names: Sequence[str] = ()) -> list[Experiment]:
     """The named ones, such as `table-2`, or with no names all of the paper's."""
     if paper not in PAPERS:
-        raise LinkcastError(f"There is no paper {paper!r}. Choose {' or '.join(PAPERS)}.")
+        raise LinkcastError(f"There is no paper {paper!r}. Choose {', '.join(PAPERS)}.")
     known = {experiment.name: experiment for experiment in PAPERS[paper]}
     if unknown := [name for name in names if name not in known]:
         raise LinkcastError(f"{paper} has no {unknown[0]}. It has {', '.join(known)}.")
@@ -32,8 +36,9 @@ def find_files(entries: Sequence[Entry], folder: Path, results: Results) -> dict
     """The entries' data sets that `folder` holds. With none, there must be results to show."""
     wanted = {entry.dataset: locate(entry.dataset, folder) for entry in entries}
     files = {dataset: path for dataset, path in wanted.items() if path}
-    absent = ", ".join(f"{DATASETS[x].stem}.csv" for x in wanted if x not in files)
-    if not files and not results.datasets & wanted.keys():
+    absent = ", ".join(DATASETS[x].file for x in wanted if x not in files)
+    found = any(DATASETS[x].file for x in files)
+    if absent and not found and not results.datasets & wanted.keys():
         raise LinkcastError(
             f"{folder} holds none of {absent}. Name the folder that does with --data; "
             "`linkcast datasets` downloads the public sets."

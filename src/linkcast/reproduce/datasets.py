@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from linkcast.data import Events, read_events
+from linkcast.reproduce.regimes import regime_log
 
 _MONTHS_A_SNAPSHOT = 3
 
@@ -16,8 +17,12 @@ def _read_stream(path: Path) -> Events:
     return read_events(path, bipartite=True)
 
 
+def _read_messages(path: Path) -> Events:
+    return read_events(path, bipartite=False)
+
+
 def _read_snapshots(path: Path) -> Events:
-    nodes = _find(path.parent, f"{path.name.partition('.')[0]}_nodes")
+    nodes = _find(path.parent, f"{path.name.partition('.')[0]}_nodes.csv")
     return read_events(path, "src", "dst", "snapshot", directed=False, bipartite=False, nodes=nodes)
 
 
@@ -38,8 +43,8 @@ def _read_citations(path: Path) -> Events:
 class Dataset:
     title: str
     """As the paper's tables have it."""
-    stem: str
-    """The file's name, less `.csv` or `.csv.gz`."""
+    file: str
+    """Its name, less any `.gz`. A generated data set has none."""
     reader: Callable[[Path], Events]
 
 
@@ -47,23 +52,27 @@ _stream = partial(Dataset, reader=_read_stream)
 _snapshots = partial(Dataset, reader=_read_snapshots)
 
 DATASETS = {
-    "wiki": _stream("WIKI", "wikipedia"),
-    "reddit": _stream("REDDIT", "reddit"),
-    "mooc": _stream("MOOC", "mooc"),
-    "mooc-subset": _stream("MOOC-subset", "mooc_subset"),
-    "enron": _snapshots("Enron", "enron"),
-    "colab": _snapshots("Colab", "colab"),
-    "facebook": _snapshots("Facebook", "facebook"),
-    "cora": _snapshots("Cora", "cora"),
-    "hep-th": _snapshots("HEP-TH", "hepth"),
-    "hep-th-subset": Dataset("HEP-TH subset", "hepth_2000_2002", _read_citations),
-    "social-evolution": _snapshots("Social Evolution", "social_evolution"),
+    "wiki": _stream("WIKI", "wikipedia.csv"),
+    "reddit": _stream("REDDIT", "reddit.csv"),
+    "mooc": _stream("MOOC", "mooc.csv"),
+    "mooc-subset": _stream("MOOC-subset", "mooc_subset.csv"),
+    "regimes": Dataset("Hidden regime", "", lambda folder: regime_log()),
+    "collegemsg": Dataset("CollegeMsg", "CollegeMsg.txt", _read_messages),
+    "enron-stream": Dataset("Enron", "ml_enron.csv", _read_messages),
+    "enron": _snapshots("Enron", "enron.csv"),
+    "colab": _snapshots("Colab", "colab.csv"),
+    "facebook": _snapshots("Facebook", "facebook.csv"),
+    "cora": _snapshots("Cora", "cora.csv"),
+    "hep-th": _snapshots("HEP-TH", "hepth.csv"),
+    "hep-th-subset": Dataset("HEP-TH subset", "hepth_2000_2002.csv", _read_citations),
+    "social-evolution": _snapshots("Social Evolution", "social_evolution.csv"),
 }
 
 
 def locate(dataset: str, folder: Path) -> Path | None:
     """The data set's file in `folder` or one level below it."""
-    return _find(folder, DATASETS[dataset].stem)
+    name = DATASETS[dataset].file
+    return _find(folder, name) if name else folder
 
 
 @cache
@@ -71,6 +80,6 @@ def read_dataset(dataset: str, path: Path) -> Events:
     return DATASETS[dataset].reader(path)
 
 
-def _find(folder: Path, stem: str) -> Path | None:
-    patterns = [f"{level}{stem}{suffix}" for level in ("", "*/") for suffix in (".csv", ".csv.gz")]
+def _find(folder: Path, name: str) -> Path | None:
+    patterns = [f"{level}{name}{suffix}" for level in ("", "*/") for suffix in ("", ".gz")]
     return next((path for pattern in patterns for path in sorted(folder.glob(pattern))), None)

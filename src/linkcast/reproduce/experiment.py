@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from linkcast.errors import LinkcastError
-
 VALIDATION = "validation"
 """Among a run's metrics: the best that its training log shows on the validation period."""
 
@@ -84,37 +82,6 @@ class Experiment:
         return replace(self, entries=[entry for entry in self.entries if wanted(entry)])
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which entries are wanted, and how. An empty filter lets all through."""
-
-    datasets: Sequence[str] = ()
-    models: Sequence[str] = ()
-    seeds: Sequence[int] = ()
-    epochs: int | None = None
-
-    def apply(self, experiments: Sequence[Experiment]) -> list[Experiment]:
-        entries = [entry for experiment in experiments for entry in experiment.entries]
-        _require_among("data set", self.datasets, {entry.dataset for entry in entries})
-        _require_among("model", self.models, set().union(*(entry.names for entry in entries)))
-        narrowed = [experiment.only(self._wants) for experiment in experiments]
-        if not any(experiment.entries for experiment in narrowed):
-            raise LinkcastError("No entry has both that model and that data set. Drop a filter.")
-        return [replace(x, entries=[*map(self._adjust, x.entries)]) for x in narrowed]
-
-    def _wants(self, entry: Entry) -> bool:
-        of_dataset = not self.datasets or entry.dataset in self.datasets
-        of_model = any(set(name.split("+")) <= entry.names for name in self.models)
-        return of_dataset and (of_model or not self.models)
-
-    def _adjust(self, entry: Entry) -> Entry:
-        limit = {} if self.epochs is None else {"epochs": self.epochs}
-        choices = [run.using(**limit) for run in entry.choices]
-        return replace(entry, choices=choices, seeds=self.seeds or entry.seeds)
-
-
-def _require_among(what: str, given: Sequence[str], known: set[str]) -> None:
-    if unknown := [name for name in given if not set(name.split("+")) <= known]:
-        raise LinkcastError(
-            f"There is no {what} {unknown[0]!r} here. Choose from {', '.join(sorted(known))}."
-        )
+def across(row: str, run: Run, columns: Mapping[str, str], **place: Any) -> list[Entry]:
+    """A row whose columns are metrics of one run. `columns` maps headings to metrics."""
+    return [Entry(row, column, [run], {"": name}, **place) for column, name in columns.items()]

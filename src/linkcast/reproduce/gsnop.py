@@ -13,6 +13,7 @@ from linkcast.reproduce.experiment import Entry, Experiment, Run
 TEST_SAMPLE = 10_000
 ENCODERS = {"JODIE": "jodie", "DySAT": "dysat", "TGAT": "tgat", "TGN": "tgn", "APAN": "apan"}
 PROCESSES = {"Plain": "plain", "NP": "np", "CNP": "cnp", "SNP": "snp", "GSNOP": "gsnop"}
+SEEDS = range(3)
 RATIOS = (1.0, 0.8, 0.5, 0.2, 0.1)
 TUNING = {"learning_rate": (3e-4, 1e-3, 3e-3), "dropout": (0.1, 0.3)}
 SENSITIVITY = {"learning_rate": (1e-5, 1e-4, 1e-3, 1e-2), "latent": (16, 64, 256, 512)}
@@ -58,7 +59,7 @@ def _table_2() -> Iterator[Entry]:
     for split in _splits("wiki", "reddit", "mooc"):
         for encoder in ENCODERS:
             for row, run in _with_and_without(split, encoder):
-                yield Entry(row, split.title, [run], _METRICS)
+                yield Entry(row, split.title, [run], _METRICS, seeds=SEEDS)
         yield from _yardsticks(split, split.title)
 
 
@@ -69,7 +70,9 @@ def _table_3() -> Iterator[Entry]:
         for encoder in ENCODERS:
             wait = 0 if encoder in ("TGN", "JODIE") else _LATER
             for row, run in _with_and_without(split, encoder):
-                yield Entry(row, column, [run], _METRICS, split.title, priority=priority + wait)
+                yield Entry(
+                    row, column, [run], _METRICS, split.title, SEEDS, priority=priority + wait
+                )
         yield from _yardsticks(split, column, panel=split.title, priority=priority)
 
 
@@ -78,7 +81,7 @@ def _table_4() -> Iterator[Entry]:
         priority = 0 if split.share == 0.1 else _LATER
         for (row, encoder), (column, process) in product(ENCODERS.items(), PROCESSES.items()):
             run = split.run(process, encoder=encoder)
-            yield Entry(row, column, [run], _METRICS, split.title, priority=priority)
+            yield Entry(row, column, [run], _METRICS, split.title, SEEDS, priority=priority)
         yield from _yardsticks(split, "Plain", panel=split.title)
 
 
@@ -88,16 +91,20 @@ def _table_tuned() -> Iterator[Entry]:
         priority = -0.5 if split.share == 0.1 else 0.8
         for row, run in _with_and_without(split, "TGN"):
             choices = [run.using(**settings) for settings in grid]
-            yield Entry(row, split.title, choices, _METRICS, seeds=range(3), priority=priority)
+            yield Entry(row, split.title, choices, _METRICS, seeds=SEEDS, priority=priority)
         yield from _yardsticks(split, split.title)
 
 
 def _figure_5() -> Iterator[Entry]:
-    runs = {row: Split("wiki", 0.1).run(name, encoder="dysat") for row, name in PROCESSES.items()}
+    """As in the paper, no process reads the test period."""
+    run = partial(Split("wiki", 0.1).run, encoder="dysat")
+    runs = {row: run(name, extrapolate=True) for row, name in PROCESSES.items()}
+    runs["Plain"] = run("plain")
     for quarter in QUARTERS:
         column = f"{(quarter - 1) / 4:g}–{quarter / 4:g}"
-        for row, run in runs.items():
-            yield Entry(row, column, [run], {"prediction loss": f"loss_q{quarter}"}, "(a)")
+        for row in runs:
+            loss = {"prediction loss": f"loss_q{quarter}"}
+            yield Entry(row, column, [runs[row]], loss, "(a)", SEEDS)
         arriving = {"arriving links": f"links_q{quarter}"}
         yield Entry("Test period", column, [runs["Plain"]], arriving, "(b)")
 
@@ -107,20 +114,21 @@ def _figure_6() -> Iterator[Entry]:
     for option, values in SENSITIVITY.items():
         for value in values:
             choices = [run.using(**{option: value})]
-            yield Entry("TGN+GSNOP", f"{value:g}", choices, _METRICS, option, priority=0.6)
+            yield Entry("TGN+GSNOP", f"{value:g}", choices, _METRICS, option, SEEDS, priority=0.6)
 
 
-_experiment = partial(
+experiment = partial(
     Experiment,
     "gsnop",
-    caption=f"On a fixed sample of {TEST_SAMPLE:,} test events. In brackets: the paper's figure.",
+    caption=f"Mean ± sd over seeds, on a fixed sample of {TEST_SAMPLE:,} test events. "
+    "In brackets: the paper's figure.",
 )
 
 EXPERIMENTS = [
-    _experiment("table-2", "Each encoder with and without GSNOP", [*_table_2()]),
-    _experiment("table-3", "The share of training events kept", [*_table_3()]),
-    _experiment("table-4", "The neural processes", [*_table_4()]),
-    _experiment("table-tuned", "TGN with and without GSNOP, both tuned", [*_table_tuned()]),
-    _experiment("figure-5", "DySAT on WIKI_0.1", [*_figure_5()], axis="share of the test period"),
-    _experiment("figure-6", "TGN+GSNOP on WIKI_0.1", [*_figure_6()], axis="value"),
+    experiment("table-2", "Each encoder with and without GSNOP", [*_table_2()]),
+    experiment("table-3", "The share of training events kept", [*_table_3()]),
+    experiment("table-4", "The neural processes", [*_table_4()]),
+    experiment("table-tuned", "TGN with and without GSNOP, both tuned", [*_table_tuned()]),
+    experiment("figure-5", "DySAT on WIKI_0.1", [*_figure_5()], axis="share of the test period"),
+    experiment("figure-6", "TGN+GSNOP on WIKI_0.1", [*_figure_6()], axis="value"),
 ]

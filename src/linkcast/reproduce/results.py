@@ -4,11 +4,13 @@ import json
 import math
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.protocol import Metrics
 from linkcast.files import atomic_write
 from linkcast.reproduce.experiment import Entry, Run
+from linkcast.reproduce.versions import code_version, revision
 from linkcast.storage import locked
 
 
@@ -19,12 +21,25 @@ class Record:
     """The digest of the events."""
     device: str
     metrics: Metrics
+    version: str = ""
+    """Of the code that made it."""
+    revision: int | None = None
+
+    @classmethod
+    def made_now(cls, run: Run, data: str, device: str, metrics: Metrics) -> Self:
+        return cls(run, data, device, metrics, code_version(), revision(run))
+
+    @property
+    def is_current(self) -> bool:
+        return self.revision == revision(self.run)
 
 
 class Results:
+    """The current records of a file. The others count as not run, and a rerun replaces them."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.records = self._read()
+        self._keep(self._read())
 
     def __contains__(self, run: Run) -> bool:
         return run.key in self.records
@@ -36,10 +51,11 @@ class Results:
     def add(self, record: Record) -> None:
         """Other processes may be adding to the same file."""
         with locked(self.path):
-            self.records = self._read() | {record.run.key: record}
-            lines = [json.dumps(asdict(x), separators=(",", ":")) for x in self.records.values()]
+            records = self._read() | {record.run.key: record}
+            lines = [json.dumps(asdict(x), separators=(",", ":")) for x in records.values()]
             with atomic_write(self.path) as temporary:
                 temporary.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        self._keep(records)
 
     def trials(self, entry: Entry) -> list[Run]:
         """The runs that `entry` chooses among."""
@@ -60,6 +76,10 @@ class Results:
             raise LinkcastError(
                 f"{self.path} holds results for another copy of {dataset}. Choose another --out."
             )
+
+    def _keep(self, records: dict[str, Record]) -> None:
+        self.records = {key: record for key, record in records.items() if record.is_current}
+        self.outdated = len(records) - len(self.records)
 
     def _read(self) -> dict[str, Record]:
         if not self.path.exists():

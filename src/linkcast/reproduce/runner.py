@@ -9,23 +9,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from linkcast.checks import COUNT
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.compare import find_protocol, run_trial
-from linkcast.evaluation.protocol import Metrics
 from linkcast.evaluation.workers import workers
 from linkcast.forecaster import Forecaster
 from linkcast.progress import track
 from linkcast.reproduce.datasets import read_dataset
-from linkcast.reproduce.experiment import VALIDATION, Entry, Run
+from linkcast.reproduce.diagnostics import latent_metrics, training_metrics
+from linkcast.reproduce.experiment import Entry, Run
 from linkcast.reproduce.results import Record, Results
 
 logger = logging.getLogger(__name__)
-
-KL_EPOCHS = (1, 3, 10, 30, 60, 100, 200)
-"""The epochs whose KL term is kept with a run."""
 
 
 @dataclass
@@ -110,18 +105,10 @@ class Runner:
 def perform(run: Run, path: Path, device: str) -> Record:
     events = read_dataset(run.dataset, path)
     model = Forecaster(run.model, seed=run.seed, device=device, **run.settings)
-    fitted, metrics, seconds = run_trial(events, model, find_protocol(run.protocol, **run.options))
-    measured = metrics | _training_metrics(fitted.training_log) | seconds
+    protocol = find_protocol(run.protocol, **run.options)
+    fitted, metrics, seconds = run_trial(events, model, protocol)
+    measured = (
+        metrics | training_metrics(fitted) | latent_metrics(fitted, events, protocol) | seconds
+    )
     kept = {name: float(f"{x:.5g}") for name, x in measured.items() if math.isfinite(x)}
-    return Record(run, events.digest(), device, kept)
-
-
-def _training_metrics(log: pd.DataFrame) -> Metrics:
-    if log.empty:
-        return {}
-    kl = log.groupby("epoch")["kl"].first()
-    return {
-        VALIDATION: log.iloc[:, -1].max(),
-        "epochs": len(log),
-        **{f"kl_{epoch}": kl[epoch] for epoch in KL_EPOCHS if epoch in kl.index},
-    }
+    return Record.made_now(run, events.digest(), device, kept)

@@ -7,8 +7,8 @@ from typing import Any
 
 from linkcast.models import RULES
 from linkcast.reproduce.datasets import DATASETS
+from linkcast.reproduce.diagnostics import KL_EPOCHS
 from linkcast.reproduce.experiment import Entry, Experiment, Run
-from linkcast.reproduce.runner import KL_EPOCHS
 
 DETECT, PREDICT = "snapshot-detect", "snapshot-predict"
 SMALL = ("enron", "colab", "facebook")
@@ -39,6 +39,9 @@ _TASKS = {"Detection": (DETECT, "auc"), "Prediction": (PREDICT, "auc"), "New": (
 
 
 def _run(dataset: str, protocol: str, method: str, **settings: Any) -> Run:
+    """VGRNN gets SGRNN's KL weight of 1, in place of its own default."""
+    if method.endswith("VGRNN"):
+        settings = {"kl_weight": 1.0, **settings}
     return Run(dataset, protocol, method.lower(), settings, _TEST_SNAPSHOTS.get(dataset, {}))
 
 
@@ -49,7 +52,7 @@ def _table(protocol: str, datasets: Sequence[str], metrics: Mapping[str, str]) -
         entry = partial(Entry, column=DATASETS[dataset].title, metrics=metrics)
         wait = 1.2 if dataset in LARGE else 0
         for row in [*methods, "auto"]:
-            seeds = range(10 if row.endswith("SGRNN") else 3)
+            seeds = range(10 if row == "SGRNN" else 3)
             yield entry(row, choices=[_run(dataset, protocol, row)], seeds=seeds, priority=wait)
         rules = [_run(dataset, protocol, rule) for rule in RULES]
         yield entry("Best rule", choices=rules, chosen_by=metrics["AUC"], priority=wait)
@@ -77,6 +80,29 @@ def _beside_vgrnn(variants: Variants) -> Iterator[Entry]:
             yield Entry(row, column, [run], {"AUC": metric}, task, range(3), priority=priority)
 
 
+def _kl_weights() -> Iterator[Entry]:
+    for dataset, weight, method in product(SMALL, (1.0, 0.1), ("SGRNN", "VGRNN")):
+        settings = {} if weight == 1 else {"kl_weight": weight}
+        run, row = _run(dataset, PREDICT, method, **settings), f"{method}, KL weight {weight:g}"
+        yield Entry(row, DATASETS[dataset].title, [run], {"AUC": "auc"}, seeds=range(3))
+
+
+def _noise() -> Iterator[Entry]:
+    """A `mixture` of 1 is Eq. 18 as it stands."""
+    rows: Variants = {"SI-SGRNN": {}, "SI-SGRNN, Eq. 18": {"mixture": 1}, "SI-VGRNN": {}}
+    metrics = {"AUC": "auc", "The noise's share of the variance, %": "noise_share"}
+    for dataset, (row, settings) in product(SMALL, rows.items()):
+        run = _run(dataset, PREDICT, row.partition(",")[0], **settings)
+        yield Entry(row, DATASETS[dataset].title, [run], metrics, seeds=range(3))
+
+
+def _preset() -> Iterator[Entry]:
+    rows: Variants = {"Defaults": {}, "Published settings": {"preset": "paper"}}
+    for dataset, (row, settings) in product(SMALL, rows.items()):
+        run, metrics = _run(dataset, PREDICT, "SGRNN", **settings), {"AUC": "auc"}
+        yield Entry(row, DATASETS[dataset].title, [run], metrics, seeds=range(3), priority=1)
+
+
 _experiment = partial(
     Experiment, "sgrnn", caption="Mean ± sd over seeds. In brackets: the paper's figure."
 )
@@ -87,6 +113,9 @@ EXPERIMENTS = [
     _in_percent("table-2", "Link detection", [*_table(DETECT, (*_FORECAST, *LARGE), _LINKS)]),
     _in_percent("table-3", "Link prediction", [*_table(PREDICT, _FORECAST, _LINKS)]),
     _in_percent("table-4", "New link prediction", [*_table(PREDICT, _FORECAST, _NEW_LINKS)]),
+    _in_percent("table-kl", "Link prediction at equal KL weights", [*_kl_weights()]),
+    _in_percent("table-noise", "The semi-implicit noise, in link prediction", [*_noise()]),
+    _in_percent("table-preset", "SGRNN's settings, in link prediction", [*_preset()]),
     _experiment("figure-4", "SGRNN's KL term in training", [*_figure_4()], axis="epoch"),
     _experiment("figure-5", "The test snapshots' likelihood", [*_figure_5()], axis="γ"),
     _in_percent("figure-6", "SGRNN's posterior mean", [*_beside_vgrnn(POSTERIORS)]),

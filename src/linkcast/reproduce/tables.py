@@ -45,7 +45,9 @@ class Report:
         return [f"{row}: {'; '.join(x.strip() for x in found)}." for row, found in made.items()]
 
     def markdown(self) -> str:
-        tables = [f"**{title}**\n\n{_markdown(table)}" for title, table in self.tables()]
+        tables = [
+            f"**{title}**\n\n" * bool(title) + _markdown(table) for title, table in self.tables()
+        ]
         notes = "\n".join(f"- {line}" for line in self.choices())
         return "\n\n".join(filter(None, [self.experiment.caption, *tables, notes])) + "\n"
 
