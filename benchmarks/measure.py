@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -40,12 +40,12 @@ class Table:
             self.record.write_text(json.dumps(self.rows, indent=1))
 
     @contextmanager
-    def step(self, *labels: str) -> Iterator[None]:
+    def step(self, *labels: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[None]:
         """Adds the labels, the seconds, and this process's peak MB during the block."""
         Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-        started = time.perf_counter()
+        started = clock()
         yield
-        seconds = time.perf_counter() - started
+        seconds = clock() - started
         kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
         self.add(*labels, seconds, int(kilobytes) // 1024)
 

@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -35,11 +36,11 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=10_000_000)
     parser.add_argument("--ids", type=int, default=1_000_000)
     options = parser.parse_args()
-    table = Table("File", "Seconds", "Peak MB")
+    table = Table("File", "CPU seconds", "Peak MB")
     with tempfile.TemporaryDirectory() as folder:
         for label, path in write_logs(Path(folder), options.events, options.ids).items():
             pa.default_memory_pool().release_unused()
-            with table.step(label):
+            with table.step(label, clock=time.process_time):
                 read_events(path)
 
 

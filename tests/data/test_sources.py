@@ -68,6 +68,7 @@ RECORDS = [{"user": {"id": u}, "item": {"id": i, "x": None}, "date": t} for u, i
     "content",
     [
         "\ufeff" + "\r\n\n".join(map(json.dumps, RECORDS)),
+        "\r".join(map(json.dumps, RECORDS)),
         json.dumps(RECORDS),
         json.dumps(RECORDS, indent=1),
         json.dumps({"count": 3, "data": RECORDS}, indent=1),

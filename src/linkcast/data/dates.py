@@ -62,7 +62,8 @@ def parse_dates(
             )
         first = "".join(re.findall("%([dmyY])", time_format)[:1])
         order = {"d": DAY_FIRST, "m": MONTH_FIRST, "y": YEAR_FIRST}.get(first)
-    stamps = _to_datetime([text if _ISO.match(text) else "" for text in texts], "ISO8601")
+    iso = pd.Series(texts, dtype="str").str.match(_ISO.pattern)  # pandas would take "now" too.
+    stamps = _to_datetime(np.where(iso, texts, ""), "ISO8601")
     if not stamps.hasnans:
         return stamps, time_format
     merged, unread = stamps.as_unit("us").to_numpy(copy=True), stamps.isna()

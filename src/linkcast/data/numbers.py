@@ -28,7 +28,7 @@ def distinct_texts(column: pd.Series) -> tuple[Ints, Texts]:
     except (TypeError, NotImplementedError) as error:
         raise LinkcastError(f"Column {column.name!r} must hold plain values ({error}).") from error
     texts = np.array([str(value).strip() for value in distinct.tolist()], dtype=object)
-    real = np.array([text.lower() not in GAPS for text in texts], dtype=bool)
+    real = np.array([len(text) > 4 or text.lower() not in GAPS for text in texts], dtype=bool)
     return np.append(np.where(real, np.cumsum(real) - 1, -1), -1)[codes], texts[real]
 
 

@@ -74,9 +74,11 @@ def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, 
         return converted(source, schema, vocabulary)
     given, keys = Layout(*map(rules.get, vars(schema.layout))), list(map(rules.get, _ROLES))
     wanted = Wanted(3, (*schema.columns, *map(str, listed(*keys))), given, schema.layout)
-    if source is None or (table := open_table(source, wanted)).head.empty:
+    table = open_table(pd.DataFrame() if source is None else source, wanted)
+    if table.head.empty:
+        origin = "The update" if source is None else table.origin
         nothing = pd.DataFrame({name: [] for name in (*_ROLES, *schema.header)}, dtype=object)
-        table, keys = open_table(nothing, wanted), [0, 1, 2]
+        table, keys = replace(open_table(nothing, wanted), origin=origin), [0, 1, 2]
     elif not table.named and len(table.names) == len(schema.header):
         table = replace(table, names=schema.header)
     columns, where = _columns(table, schema, keys), _filter(table, schema, "where" in rules)

@@ -49,7 +49,7 @@ def _parquet(data: bytes, origin: str) -> Table:
 def _json(data: bytes, origin: str) -> Table:
     """JSON Lines, an array of records, or an object that wraps one, as web services answer."""
     whole, records = re.match(rb"\s*(\[|\{\s*\n)", data), []
-    for line, text in enumerate(data.decode().split("\n", 0 if whole else -1)):
+    for line, text in enumerate(map(bytes.decode, [data] if whole else data.splitlines())):
         try:
             value = json.loads(text) if text.strip() else []
         except (ValueError, RecursionError) as error:

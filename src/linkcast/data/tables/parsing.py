@@ -40,7 +40,7 @@ def text_table(data: bytes, origin: str, sep: str, names: tuple[str, ...], start
         whole = set() if whole and _has_padded_number(data) else whole
         frame = parse(set(exact) - whole)  # Integers parse several times faster.
         frame = frame if all(frame[p].dtype == np.int64 for p in whole) else parse(exact)
-        if b'"' in data and data.count(b"\n", start) >= len(frame):
+        if b'"' in data and data.count(b"\n", start, -1) >= len(frame):  # Some lines gave no row.
             _check_quotes(frame, data, origin, sep)
         return frame
 
