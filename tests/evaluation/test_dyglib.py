@@ -30,7 +30,9 @@ def test_harder_negatives_are_whole_pairs_that_linked_before_but_not_now(events,
     batch, negatives = drawn(events, strategy, observed_until=events.time[600])
     assert len(set(negatives)) == len(batch)
     assert set(negatives) <= pairs_of(events.until(batch.time[0])) - pairs_of(batch)
-    assert bool(set(negatives) & pairs_of(events.until(events.time[600]))) == (strategy == "historical")
+    assert bool(set(negatives) & pairs_of(events.until(events.time[600]))) == (
+        strategy == "historical"
+    )
 
 
 def test_random_pairs_fill_in_for_too_few(events):
