@@ -14,6 +14,7 @@ from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import MIN_HORIZONS, Ticks
 from linkcast.fitting.questions import Question
+from linkcast.forecasting.labels import only_targets
 from linkcast.history import History
 from linkcast.metrics.lists import Outcome
 
@@ -51,7 +52,8 @@ def run_backtest(
         return replace(
             Backtest.impossible(label, blank.k, blank.horizon, reason), question=blank.question
         )
-    by_window = [trial.rules(blind.history) for trial in trials]
+    counted = only_targets(blind.history)
+    by_window = [trial.rules(counted) for trial in trials]
     rivals = {name: [rules[name] for rules in by_window] for name in by_window[0] if name != label}
     sampled = lists if len(trials[-1].population) > lists else None
     found = replace(blank, windows=rows, sampled_sources=sampled)

@@ -47,7 +47,7 @@ class Trial:
         if (question.sources if self._top.reverse else question.destinations) is not None:
             asked &= self._top.allowed[partner]
         if question.new_only:
-            asked &= self.outlook.facts(src, dst).count == 0
+            asked &= self.outlook.is_new(src, dst)
         return position[query[asked]], src[asked], dst[asked]
 
     def forecast(self) -> tuple[WindowRow, Outcome]:
@@ -92,6 +92,6 @@ class Trial:
     def _judge(self, query: Ints, src: Ints, dst: Ints, probability: Floats) -> Outcome:
         lists, *true = self.links
         linked = np.isin(pair_keys(src, dst), pair_keys(*true))
-        new, link_is_new = (self.outlook.facts(*ends).count == 0 for ends in ((src, dst), true))
+        new, link_is_new = (self.outlook.is_new(*ends) for ends in ((src, dst), true))
         rows = query, probability, linked, new
         return Outcome(self._top.k, len(self._nodes), *rows, lists, link_is_new)

@@ -29,11 +29,16 @@ class Window:
 
     @cached_property
     def past(self) -> LinkSet:
-        return LinkSet.of(self.events.until(self.start))
+        return LinkSet.of(self.events.until(self.start).targets)
+
+    @cached_property
+    def _seen(self) -> LinkSet:
+        """As `past`, but with the events that are no targets."""
+        return LinkSet.of(self.events.until(self.start)) if self.events.schema.target else self.past
 
     @cached_property
     def known_sources(self) -> Ints:
-        return distinct_nodes(self.events, self.past.src)
+        return distinct_nodes(self.events, self._seen.src)
 
     @cached_property
     def sources(self) -> Ints:
@@ -41,7 +46,7 @@ class Window:
 
     @cached_property
     def links(self) -> LinkSet:
-        src, dst, _ = directed_links(self.events.between(self.start, self.end))
+        src, dst, _ = directed_links(self.events.between(self.start, self.end).targets)
         asked = np.isin(src, self.sources) & ~(self.new_only & self.past.holds(src, dst))
         return LinkSet(src[asked], dst[asked])
 
@@ -66,7 +71,7 @@ class Window:
         """Of the true links to known destinations, the share that `candidates` lacks."""
         src, dst = self.links.src, self.links.dst
         found = LinkSet(*self._nodes(candidates)).holds(src, dst)
-        return mean(~found[np.isin(dst, self.past.dst)])
+        return mean(~found[np.isin(dst, self._seen.dst)])
 
     def _nodes(self, pairs: pd.DataFrame) -> tuple[Ints, Ints]:
         vocabulary = self.events.vocabulary

@@ -12,7 +12,7 @@ from linkcast.data import Clock, Events, NodeTable, read_ids
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.links import LinkSet, distinct_nodes, fixed_sample
 from linkcast.evaluation.protocol import Metrics, Protocol
-from linkcast.forecaster import Forecaster
+from linkcast.forecaster import Forecaster, Ticks
 
 
 class Split(NamedTuple):
@@ -46,7 +46,12 @@ class NextBasket(Protocol):
             )
 
     def fit(self, events: Events, model: Forecaster) -> Forecaster:
-        return model.clone(horizon=1).fit(self.divide(events).shown)
+        shown = self.divide(events).shown
+        return model.clone(horizon=Ticks(self.horizon(shown))).fit(shown)
+
+    def horizon(self, shown: Events) -> int:
+        """One position, in ticks."""
+        return shown.schema.clock.scale
 
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
         split = self.divide(events)
@@ -83,12 +88,18 @@ class NextBasket(Protocol):
         from_end = pd.Series(events.time).groupby(events.src).rank("dense", ascending=False)
         position = tested * (1 + (self.period == "validation")) - from_end.to_numpy(np.int64)
         clock, always = Clock(), np.full(len(events.nodes), NodeTable.ALWAYS)
-        nodes = replace(events.nodes, since=always).resolved()
+        # That a log describes a node would give away that it is in a held-out basket.
+        seen = np.isin(events.nodes.node, np.r_[events.src[position < 0], events.dst[position < 0]])
+        nodes = replace(events.nodes, since=always)[seen | ~events.nodes.from_log].resolved()
         schema = replace(events.schema, clock=clock)
         aligned = replace(events, time=position * clock.scale, schema=schema, nodes=nodes)
-        shown, asked = aligned[position < 0].canonical(), aligned[position == 0]
+        return self.held_out(aligned[position < 0].canonical(), aligned[position == 0])
+
+    def held_out(self, shown: Events, asked: Events) -> Split:
+        """Those of the `asked` events that count are the truth."""
+        asked = asked.targets
         asked = asked[np.isin(asked.src, shown.src) & self._counts(shown, asked)]
-        sources = distinct_nodes(events, asked.src)
+        sources = distinct_nodes(shown, asked.src)
         if not len(sources):
             raise LinkcastError(
                 "No source has a basket to hold out and an earlier one. Add events."
@@ -97,7 +108,7 @@ class NextBasket(Protocol):
         return Split(shown, sources, LinkSet.of(asked[np.isin(asked.src, sources)]))
 
     def _counts(self, shown: Events, asked: Events) -> np.ndarray:
-        return ~(self.new_only & LinkSet.of(shown).holds(asked.src, asked.dst))
+        return ~(self.new_only & LinkSet.of(shown.targets).holds(asked.src, asked.dst))
 
 
 @dataclass(frozen=True, kw_only=True)

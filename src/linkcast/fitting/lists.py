@@ -75,7 +75,7 @@ class TopLists:
             {
                 **self._ids(rows, top.query, top.src if self.top.reverse else top.dst),
                 **{"rank": top.rank, "probability": probability, "low": low, "high": high},
-                "is_new": outlook.facts(top.src, top.dst).count == 0,
+                "is_new": outlook.is_new(top.src, top.dst),
             },
             copy=False,
         )

@@ -19,6 +19,17 @@ def pair_keys(src: Ints, dst: Ints) -> Ints:
     return src.astype(np.int64) << 32 | dst
 
 
+def has_linked(history: History, cut: int, src: Ints, dst: Ints) -> Bools:
+    return facts(Queries.of_pairs(history, src, cut + 1, dst)).count > 0
+
+
+def only_targets(history: History) -> History:
+    """The history of the events that are forecast: itself, unless it was read with a target."""
+    if not history.schema.target:
+        return history
+    return History(history.events.targets, history.index.scales)
+
+
 @dataclass(frozen=True)
 class WindowLabels:
     """At a cut-off, the question is which pairs link in the window that follows it."""
@@ -38,11 +49,11 @@ class WindowLabels:
 
     @cached_property
     def targets(self) -> History:
-        """The history of the events that are forecast. A pair without one of them is new."""
-        history = self.history
-        if not history.schema.target:
-            return history
-        return History(history.events.targets, history.index.scales)
+        return only_targets(self.history)
+
+    def is_new(self, cut: int, src: Ints, dst: Ints) -> Bools:
+        """Pairs with no target by then. One that was viewed but never bought is new."""
+        return ~has_linked(self.targets, cut, src, dst)
 
     def arcs(self, cut: int, end: int) -> tuple[Ints, Ints]:
         """The events that are the answer, an undirected one both ways."""
@@ -75,6 +86,7 @@ class MaskedLabels(WindowLabels):
         return History(self.history.events[~self._is_hidden], self.history.index.scales)
 
     def is_settled(self, history: History, cut: int, src: Ints, dst: Ints) -> Bools:
+        history = self.targets if history is self.history else only_targets(history)
         last = facts(Queries.of_pairs(history, src, cut + 1, dst)).last_event
         return (last >= 0) & (history.time[last] > self._start(cut))
 

@@ -44,6 +44,9 @@ class Outlook:
     def facts(self, src: Ints, dst: Ints) -> Facts:
         return facts(Queries.of_pairs(self.history, src, self.window.cutoff.time + 1, dst))
 
+    def is_new(self, src: Ints, dst: Ints) -> Bools:
+        return self.window.labels.is_new(self.window.cutoff.time, src, dst)
+
     def is_settled(self, src: Ints, dst: Ints) -> Bools:
         return self.window.labels.is_settled(self.history, self.window.cutoff.time, src, dst)
 

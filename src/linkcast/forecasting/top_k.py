@@ -8,6 +8,7 @@ import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.checks import whole
+from linkcast.forecasting.new_pairs import NewPairs
 from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook
 from linkcast.forecasting.predictor import Estimate
 from linkcast.history.compiled import map_in_parallel
@@ -83,6 +84,12 @@ class TopK:
         terms = self.allowed, self.new_only, self.reverse
         return Retrieval(outlook.window.cutoff, outlook.cut, size, *terms)
 
+    @cached_property
+    def _generator(self) -> Retrieval | NewPairs:
+        if self.new_only and self.outlook.history.schema.target:
+            return NewPairs(self.retrieval, self.outlook.window.labels)
+        return self.retrieval
+
     def of(self, nodes: Ints) -> Ranked:
         outlook, retrieval = self.outlook, self.retrieval
         finalists = self.k
@@ -109,7 +116,7 @@ class TopK:
 
     def candidates(self, nodes: Ints) -> Candidates:
         def work(rows: slice) -> tuple[Ints, Ints]:
-            query, node, _ = self.retrieval.candidates(nodes[rows], self.k)
+            query, node, _ = self._generator.candidates(nodes[rows], self.k)
             return query + rows.start, node
 
         query, node = map(
@@ -118,7 +125,7 @@ class TopK:
         return Candidates(query, node, None)
 
     def _best(self, nodes: Ints, rows: slice, k: int) -> _Scored:
-        query, dst, explored = self.retrieval.candidates(nodes[rows], self.k)
+        query, dst, explored = self._generator.candidates(nodes[rows], self.k)
         src = nodes[rows][query]
         estimate = self.outlook.estimator.estimate(src, dst, explored)
         return self._unsettled(query + rows.start, src, dst, estimate).best(k)[0]

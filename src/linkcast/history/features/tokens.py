@@ -23,7 +23,8 @@ _BANDS, _BITS = 24, 4
 
 def node_tokens(history: History, time: int) -> Tokens:
     """A node and a token's hash for each token that holds before `time`. Kinds share none."""
-    table, parts = history.nodes, [(np.zeros(0, np.int64), np.zeros(0, np.uint64))]
+    table = history.nodes
+    parts: list[Tokens] = [(np.zeros(0, np.int64), np.zeros(0, np.uint64))]
     holds = np.zeros(len(table), bool)
     holds[table.rows_at(table.node[table.since < time], time - 1)] = True
     kinds = history.vocabulary.kinds[table.node]
