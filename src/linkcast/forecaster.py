@@ -191,7 +191,7 @@ class Forecaster:
 
     def facts(self, pairs: Any) -> pd.DataFrame:
         """How often each pair has linked (`count`), and when it last did (`last`)."""
-        return answers.pair_facts(self.history, pairs)
+        return answers.pair_facts(self.fitted.learner.labels.targets, pairs)
 
     def embeddings(self, as_of: Any = None) -> pd.DataFrame:
         """Each node's `id` and `kind`, and its embedding's `mean_i` and `std_i`."""
