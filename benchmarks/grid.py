@@ -31,8 +31,13 @@ class Case(NamedTuple):
     seed: int
 
 
-def parse_arguments(description: str, logs: Sequence[str], seeds: int) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=description)
+def parse_arguments(
+    description: str,
+    logs: Sequence[str],
+    seeds: int,
+    parents: Sequence[argparse.ArgumentParser] = (),
+) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description, parents=parents)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds streams/")
     parser.add_argument("--logs", nargs="+", choices=STREAMS, default=logs)
     parser.add_argument("--period", choices=["test", "validation"], default="test")

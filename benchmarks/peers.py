@@ -36,6 +36,12 @@ class Peer:
         self.loops = bool((self.src == dst).any())
         self.fit(**settings)
 
+    @classmethod
+    def grid_for(cls, new_only: bool) -> dict[str, tuple]:
+        """Where a source's own items are left out, their weight changes nothing."""
+        idle = ("own_weight", "own_share") if new_only else ()
+        return {option: (0,) if option in idle else values for option, values in cls.grid.items()}
+
     def fit(self, **settings: Any) -> None:
         raise NotImplementedError
 

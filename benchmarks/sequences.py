@@ -61,8 +61,7 @@ def by_peer(name: str, protocol: NextBasket, split: Split, **settings) -> dict[s
 def tune_peer(task: str, name: str, events: Events, protocol: NextBasket) -> None:
     protocol = replace(protocol, period="validation", sample=TUNING_USERS)
     judged = partial(by_peer, name, protocol, protocol.divide(events))
-    unused = {"own_weight": (0,), "own_share": (0,)} if protocol.new_only else {}
-    grid = {option: unused.get(option, values) for option, values in PEERS[name].grid.items()}
+    grid = PEERS[name].grid_for(protocol.new_only)
     tune(task, name, grid, lambda **settings: judged(**settings)["ndcg@10"])
 
 

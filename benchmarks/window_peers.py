@@ -2,11 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from linkcast.forecasting.retrieval import Retrieval
-from scipy.sparse import csr_matrix
 
-from linkcast.forecasting.labels import Past, pair_keys
-from linkcast.history import History, Queries
+from benchmarks.peers import ALS
+from linkcast.forecasting.labels import WindowLabels, pair_keys
+from linkcast.history import History
+from linkcast.history.features import blocks
+from linkcast.history.features.cutoff import Cutoff
+from linkcast.retrieval import Cut, Retrieval
+
+_CANDIDATES, _CUTOFFS, _MOST_SOURCES = 200, 5, 1000
 
 
 def _frame(history: History, src, dst, value, k: int) -> pd.DataFrame:
@@ -18,70 +22,66 @@ def _frame(history: History, src, dst, value, k: int) -> pd.DataFrame:
 
 
 class BoostedTrees:
-    """LightGBM on 150 retrieved candidates a source, trained at five earlier cut-offs.
+    """LightGBM on 200 retrieved candidates a source, trained at five earlier cut-offs.
 
-    It gets linkcast's own retrieval and its pair evidence, which is more than most
+    It gets linkcast's own candidate generators and pair features, which is more than most
     hand-built pipelines have. Trees are added until a held-out fifth of the sources stops gaining.
     """
 
     calibrated = True
 
-    def __init__(self, history: History, horizon: int, new_only: bool) -> None:
+    def __init__(self, history: History, horizon: int, new_only: bool, cut: Cut) -> None:
         import lightgbm
 
-        self._horizon, self._new_only = horizon, new_only
+        self._horizon, self._new_only, self._cut = horizon, new_only, cut
         first, last = int(history.time[0]), int(history.time[-1])
-        cuts = [cut for back in range(1, 6) if (cut := last - back * horizon) > first]
-        parts = [self._examples(history, cut) for cut in cuts]
-        features, labels, held_out = map(np.concatenate, zip(*parts, strict=True))
+        times = [time for back in range(_CUTOFFS) if (time := last - (back + 1) * horizon) > first]
+        parts = [self._examples(history, time) for time in times]
+        features, labels, weights, held_out = map(np.concatenate, zip(*parts, strict=True))
+        train, validation = (
+            lightgbm.Dataset(features[rows], labels[rows], weight=weights[rows])
+            for rows in (~held_out, held_out)
+        )
         settings = {"objective": "binary", "learning_rate": 0.05, "min_data_in_leaf": 100}
         settings |= {"feature_fraction": 0.6, "lambda_l2": 10, "seed": 0, "verbose": -1}
-        self._trees = lightgbm.train(
-            settings,
-            lightgbm.Dataset(features[~held_out], labels[~held_out]),
-            num_boost_round=400,
-            valid_sets=[lightgbm.Dataset(features[held_out], labels[held_out])],
-            callbacks=[lightgbm.early_stopping(20, verbose=False)],
-        )
+        stopping = [lightgbm.early_stopping(20, verbose=False)]
+        self._trees = lightgbm.train(settings, train, 400, [validation], callbacks=stopping)
 
     def top(self, history: History, cut: int, sources, k: int) -> pd.DataFrame:
-        src, dst, evidence = self._candidates(history, cut, sources)
-        return _frame(history, src, dst, self._trees.predict(evidence), k)
+        src, dst, features = self._candidates(history, cut, sources)
+        return _frame(history, src, dst, self._trees.predict(features), k)
 
-    def _candidates(self, history: History, cut: int, sources):
-        allowed = history.is_known_before(cut + 1, "dst")
-        retrieval = Retrieval(history, cut + 1, self._horizon, 150, allowed, self._new_only)
-        row, dst = retrieval.pairs(sources)
-        return sources[row], dst, Queries.of_pairs(history, sources[row], cut + 1, dst).evidence
-
-    def _examples(self, history: History, cut: int):
-        src, dst, evidence = self._candidates(
-            history, cut, np.unique(history.events.until(cut).src)
+    def _candidates(self, history: History, time: int, sources):
+        cutoff = Cutoff(history, time, self._horizon)
+        retrieval = Retrieval(
+            cutoff, self._cut, _CANDIDATES, cutoff.is_known("dst"), self._new_only
         )
-        links = Past(history, None, self._horizon).links(cut)
+        row, dst, explored = retrieval.candidates(sources)
+        pairs = blocks.Pairs(cutoff, sources[row], dst, explored)
+        features = np.hstack([blocks.pair_features(pairs), blocks.pair_edge_features(pairs)])
+        return sources[row], dst, features
+
+    def _examples(self, history: History, time: int):
+        """Every source with a link, and a weighted sample of those that stayed idle."""
+        links = WindowLabels(history, self._horizon, time, 0).links(time, time + self._horizon)
+        known = np.unique(history.events.until(time).src)
+        idle = np.setdiff1d(known, links[0])
+        drawn = np.random.default_rng(0).permutation(idle)[:_MOST_SOURCES]
+        sources = np.append(np.intersect1d(known, links[0]), drawn)
+        src, dst, features = self._candidates(history, time, sources)
+        weights = np.where(np.isin(src, drawn), len(idle) / max(len(drawn), 1), 1)
         held_out = history.vocabulary.hashes[src] % 5 == 0
-        return evidence, np.isin(pair_keys(src, dst), pair_keys(*links)), held_out
+        return features, np.isin(pair_keys(src, dst), pair_keys(*links)), weights, held_out
 
 
-class AlternatingLeastSquares:
-    """implicit's ALS on decayed counts, refitted at every cut-off. Its scores only rank."""
+class RefittedALS:
+    """Refitted at every cut-off. Its scores only rank."""
 
     calibrated = False
 
-    def __init__(self, history: History, horizon: int, new_only: bool) -> None:
-        self._horizon, self._new_only = horizon, new_only
+    def __init__(self, horizon: int, new_only: bool, settings: dict) -> None:
+        self._horizon, self._new_only, self._settings = horizon, new_only, settings
 
     def top(self, history: History, cut: int, sources, k: int) -> pd.DataFrame:
-        from implicit.als import AlternatingLeastSquares
-
-        weight = np.exp((history.time - cut) / (4 * self._horizon))
-        counts = csr_matrix((weight, (history.src, history.dst)), (history.node_count,) * 2).log1p()
-        model = AlternatingLeastSquares(factors=128, alpha=20, iterations=15, random_state=0)
-        model.fit(counts, show_progress=False)
-        dst, score = model.recommend(
-            sources, counts[sources], k, filter_already_liked_items=self._new_only
-        )
-        return _frame(history, sources.repeat(k), dst.ravel(), score.ravel(), k)
-
-
-PEERS = {"lightgbm": BoostedTrees, "als": AlternatingLeastSquares}
+        top = ALS(history.events, self._horizon, **self._settings).top(sources, k, self._new_only)
+        return _frame(history, top["src"], top["dst"], top["score"], k)

@@ -1,6 +1,7 @@
 """`linkcast evaluate`: models side by side under one protocol."""
 
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -24,9 +25,12 @@ class Asking:
     period: Annotated[
         str | None, flag("test, or validation to choose settings on.", metavar="NAME")
     ] = None
-    k: Annotated[int | None, flag("window: rows for each source.", "-k")] = None
+    k: Annotated[int | None, flag("window, next-*: rows for each source.", "-k")] = None
     cutoffs: Annotated[int | None, flag("window: the most cut-offs.")] = None
-    new_only: Annotated[bool | None, flag("window: only new pairs.", "--new-only")] = None
+    new_only: Annotated[bool | None, flag("window, next-*: only new pairs.")] = None
+    sources: Annotated[
+        Path | None, flag("next-*: the ids to test. Others are shown whole.", metavar="FILE")
+    ] = None
     negatives: Annotated[
         str | None,
         flag(
@@ -67,8 +71,8 @@ def evaluate(
         str,
         Option(
             metavar="NAME",
-            help="window, ranking, gsnop-0.3, gsnop-0.1, dyglib, snapshot-detect, snapshot-predict "
-            "or snapshot-new.",
+            help="window, next-item, next-basket, ranking, gsnop-0.3, gsnop-0.1, dyglib, "
+            "snapshot-detect, snapshot-predict or snapshot-new.",
         ),
     ] = "window",
     periods: Annotated[
