@@ -1,9 +1,11 @@
 """Atomic writes: a crash or a full disk leaves the old file whole, and readers stay the same."""
 
 import errno
+import glob
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -81,7 +83,7 @@ def _draft_of(target: Path) -> Iterator[Path]:
         raise OSError(errno.EACCES, "you may not change the file that is there")
     try:
         draft.touch(0o600 if existed else 0o666, exist_ok=False)
-        same_owners = not existed or _copy_access(target, draft)
+        same_owners = not existed or copy_access(target, draft)
         yield draft
         _sync(draft)
         try:
@@ -98,7 +100,7 @@ def _draft_of(target: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
-def _copy_access(source: Path, draft: Path) -> bool:
+def copy_access(source: Path, draft: Path) -> bool:
     """Copies the owner, group, mode and ACL. Only root can give a file away: says if it could."""
     old, new = source.stat(), draft.stat()
     if new.st_gid != old.st_gid or new.st_uid != old.st_uid:
@@ -131,8 +133,29 @@ def _replace_keeping_inode(draft: Path, target: Path) -> None:
         original.unlink(missing_ok=True)
 
 
+def remove_drafts(target: Path) -> None:
+    """Deletes what killed writers of `target` have left. No other may be at work on it."""
+    for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink(missing_ok=True)
+
+
+def sync_folder(path: Path) -> None:
+    """Makes the creation or renaming of `path` durable, where folders can be synced."""
+    with suppress(OSError):
+        descriptor = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _hidden_beside(target: Path) -> Path:
-    return target.parent / f".{target.name[:50]}.{secrets.token_hex(4)}.tmp"
+    return target.parent / f"{_draft_prefix(target)}.{secrets.token_hex(4)}.tmp"
+
+
+def _draft_prefix(target: Path) -> str:
+    name = target.name
+    return f".{name}" if len(name) <= 50 else f".{name[:50]}{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def _sync(path: Path) -> None:

@@ -16,7 +16,8 @@ from linkcast.arrays import Floats, Ints
 from linkcast.data import Duration, Events, Role, adopt, adopt_rows, as_events
 from linkcast.distributed import gather, join, world
 from linkcast.errors import LinkcastError
-from linkcast.fitting import answers
+from linkcast.fitting import answers, checking, refitting, upkeep
+from linkcast.fitting.checking import Check
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks
 from linkcast.fitting.questions import Question
@@ -26,10 +27,10 @@ from linkcast.fitting.state import from_state, to_state
 from linkcast.history import History, joined
 from linkcast.models import AUTO
 from linkcast.report import write_report
-from linkcast.storage import read_state, write_state
-from linkcast.updating import LoadedFiles, Overlap, Update, updated
+from linkcast.storage import read_with_journal
+from linkcast.updating import LoadedFiles, Overlap, Update
 
-__all__ = ["Forecaster", "Ticks", "Update", "load"]
+__all__ = ["Check", "Forecaster", "Ticks", "Update", "load"]
 
 log = logging.getLogger(__name__)
 _LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
@@ -66,10 +67,10 @@ class Forecaster:
                 "Forecaster takes a model's name, such as 'auto'. fit takes the log."
             )
         evidence = model == AUTO if evidence is None else evidence
-        self.settings = Settings(
+        self._settings = Settings(
             model, horizon, encoder, evidence, task, epochs, batch_size, seed, device, options
         )
-        self.settings.check()
+        self._settings.check()
         self._fit: Fitted | None = None
         self._files = LoadedFiles()
 
@@ -110,7 +111,12 @@ class Forecaster:
         return self._change(lambda: fitted)
 
     def update(
-        self, events: Any = None, overlap: Overlap = "skip", nodes: Any = None, force: bool = False
+        self,
+        events: Any = None,
+        overlap: Overlap = "skip",
+        nodes: Any = None,
+        force: bool = False,
+        keep: Any = None,
     ) -> Self:
         """Adds events without retraining. If it fails or is interrupted, nothing has changed.
 
@@ -122,13 +128,54 @@ class Forecaster:
             nodes: A table of nodes to add, or whose attributes have changed.
             force: Take what would be refused as doubtful: times far from the rest, held rows or
                 known ids in another spelling, or a log of which the filter keeps nothing.
+            keep: A length such as "365d". Older events are then forgotten, as by `forget`.
+        """
+        update = events, overlap, nodes, force, keep
+        return self._change(lambda: upkeep.with_update(self.fitted, *update))
+
+    def forget(
+        self,
+        sources: Any = None,
+        destinations: Any = None,
+        before: Any = None,
+        after: Any = None,
+        *,
+        missing_ok: bool = False,
+    ) -> Self:
+        """Erases events, and fits again on the rest: the answers of a model that never saw them.
+
+        Args:
+            sources: Ids, or a file of them, to remove with all their events and attributes.
+            destinations: The same, for destinations.
+            before: Remove the events earlier than this time, or than this whole day.
+            after: Remove those that are later, which undoes an update.
+            missing_ok: Succeed even if the model holds none of the ids.
+        """
+        erased = sources, destinations, before, after, missing_ok
+        return self._change(lambda: upkeep.forgetting(self.fitted, *erased))
+
+    def refit(self, **changes: Any) -> Self:
+        """Fits again on the history, with the same reading rules.
+
+        Args:
+            changes: Arguments of `Forecaster`. Another `model` starts from its own defaults.
         """
 
         def change() -> Fitted:
-            history, counts = updated(self.history, events, overlap, nodes, force)
-            return replace(self.fitted, history=history, last_update=counts)
+            settings = Forecaster(**refitting.changed_arguments(self.fitted, changes)).settings
+            return refitting.refitted(self.fitted, settings)
 
         return self._change(change)
+
+    def check(self, forecast: Any, as_of: Any = None, horizon: Any = None) -> Check:
+        """How a forecast fared, once the history has passed it: `promised, low, high, hits, rows`.
+
+        Args:
+            forecast: What `forecast` or `score` returned, some of its rows, or a file of it.
+            as_of: Where its window opened. It is needed only for a table that doesn't know.
+            horizon: The window's length, likewise.
+        """
+        return checking.check(self.fitted, forecast, as_of, horizon)[0]
 
     def forecast(
         self,
@@ -228,8 +275,7 @@ class Forecaster:
         state = to_state(fitted)
         try:
             if world()[0] == 0:
-                with self._files.replacing(path, fitted.history.events, force):
-                    write_state(path, state)
+                self._files.write(path, state, fitted.history.events, force)
         except (TypeError, ValueError) as error:
             raise LinkcastError(
                 f"Cannot save to {path} ({error}). Give a path, and only JSON values in extras."
@@ -253,6 +299,15 @@ class Forecaster:
     def label(self) -> str:
         """The model's name in results. It shows where evidence is not at its default."""
         return self.settings.label
+
+    @property
+    def settings(self) -> Settings:
+        return self._fit.settings if self._fit else self._settings
+
+    @property
+    def events(self) -> Events:
+        """The history, with arrays that can't be written to."""
+        return self.history.events.read_only()
 
     @property
     def history(self) -> History:
@@ -311,13 +366,11 @@ class Forecaster:
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
     """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
-    files = LoadedFiles()
-    files.note(path)  # First, so that a write in between counts as a later one.
-    state = read_state(path)
+    state, entries, revision = read_with_journal(path)
     try:
-        fitted = from_state(state, encoder, device)
         forecaster = Forecaster()
-        forecaster.settings, forecaster._fit, forecaster._files = fitted.settings, fitted, files
+        forecaster._fit = upkeep.with_entries(from_state(state, encoder, device), entries)
+        forecaster._files.note(path, revision, state)
     except _DAMAGE as error:
         raise LinkcastError(
             f"{path} is damaged ({error}). Restore it from a copy, or fit again."

@@ -21,6 +21,7 @@ from linkcast.cli import (
     reproduce,
     score,
     update,
+    upkeep,
 )
 from linkcast.cli.command import as_command
 
@@ -36,6 +37,10 @@ app = typer.Typer(
 for function in (
     forecast.forecast,
     update.update,
+    upkeep.check,
+    upkeep.forget,
+    upkeep.refit,
+    upkeep.events,
     score.score,
     missing.missing,
     score.embeddings,

@@ -189,9 +189,12 @@ class Modelling(Flags):
     def build(self, model: str = "auto", **changes: Any) -> "Forecaster":
         from linkcast.forecaster import Forecaster
 
+        return Forecaster(model, **(self.arguments() | changes))
+
+    def arguments(self) -> dict[str, Any]:
+        """The flags that were given, as keywords of `Forecaster`."""
         arguments = _without_gaps(asdict(self))
-        options = dict(_setting(text) for text in arguments.pop("option", []))
-        return Forecaster(model, **(options | arguments | changes))
+        return dict(_setting(text) for text in arguments.pop("option", [])) | arguments
 
 
 def _without_gaps(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -78,6 +78,13 @@ class Events:
             nodes=self.nodes.renumbered(number),
         )
 
+    def read_only(self) -> "Events":
+        """A view through which neither the arrays nor the vocabulary can be changed."""
+        views: dict[str, Any] = {name: getattr(self, name).view() for name in _ARRAYS}
+        for view in views.values():
+            view.flags.writeable = False
+        return replace(self, **views, vocabulary=self.vocabulary.copy())
+
     def digest(self) -> str:
         """A short hash of the content, whatever the file's row order or spelling of time."""
         hashes, nodes = self.vocabulary.hashes, self.nodes

@@ -8,7 +8,7 @@ from scipy.special import logit
 
 from linkcast.arrays import Floats
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.naming import named_pairs
+from linkcast.fitting.naming import named_pairs, with_window
 from linkcast.fitting.questions import Question
 from linkcast.fitting.ranker import lock_of
 from linkcast.forecasting.embeddings import embed
@@ -19,7 +19,7 @@ from linkcast.history import History, Queries, facts
 def score(outlook: Outlook, pairs: Any) -> pd.DataFrame:
     frame, src, dst = named_pairs(outlook.history, pairs)
     probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
-    return frame.assign(probability=probability, low=low, high=high)
+    return with_window(frame.assign(probability=probability, low=low, high=high), outlook)
 
 
 def raw_scores(fitted: Fitted, pairs: Any, as_of: Any) -> Floats:

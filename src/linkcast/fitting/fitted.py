@@ -9,6 +9,7 @@ from linkcast.arrays import Epoch
 from linkcast.data import Duration, Events, time_step
 from linkcast.errors import LinkcastError
 from linkcast.fitting.horizon import check_long_enough, choose_horizon
+from linkcast.fitting.lineage import Lineage
 from linkcast.fitting.ranker import Ranker, scorer_of, train
 from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Monotone, Stacked, Stacking, Uncalibrated
@@ -43,6 +44,7 @@ class Fitted:
     caches: Caches = field(default_factory=Caches)
     last_update: Update | None = None
     extras: dict[str, Any] = field(default_factory=dict)
+    lineage: Lineage = field(default_factory=Lineage)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy computes the rest again."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from linkcast.arrays import Ints
 from linkcast.distributed import gather, world
-from linkcast.fitting.naming import Named
+from linkcast.fitting.naming import Named, with_window
 from linkcast.forecasting.top_k import TopK
 from linkcast.progress import track
 
@@ -71,7 +71,7 @@ class TopLists:
     def _frame(self, rows: slice) -> pd.DataFrame:
         outlook, top = self.top.outlook, self.top.of(self.queries.nodes[rows])
         probability, low, high = outlook.with_bounds(top.src, top.dst, top.estimate)
-        return pd.DataFrame(
+        frame = pd.DataFrame(
             {
                 **self._ids(rows, top.query, top.src if self.top.reverse else top.dst),
                 **{"rank": top.rank, "probability": probability, "low": low, "high": high},
@@ -79,3 +79,4 @@ class TopLists:
             },
             copy=False,
         )
+        return with_window(frame, outlook)

@@ -9,7 +9,9 @@ import pandas as pd
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Role, read_ids, read_pairs
 from linkcast.data.ids import IdColumn, Labels, narrowed
+from linkcast.data.tables.windows import WINDOW
 from linkcast.errors import LinkcastError
+from linkcast.forecasting.outlook import Outlook
 from linkcast.history import History
 from linkcast.history.features.cutoff import Cutoff
 
@@ -54,6 +56,14 @@ def allowed_nodes(cutoff: Cutoff, ids: Any, role: Role) -> Bools:
     nodes, allowed = named_nodes(history, ids, role).nodes, np.zeros(history.node_count, bool)
     allowed[nodes[nodes >= 0]] = True
     return allowed
+
+
+def with_window(frame: pd.DataFrame, outlook: Outlook) -> pd.DataFrame:
+    """The frame, which now knows the window that its probabilities are for."""
+    show, window = outlook.history.schema.clock.format_instant, outlook.window
+    if not window.labels.finds_missing:
+        frame.attrs[WINDOW] = [show(window.cutoff.time), show(window.end)]
+    return frame
 
 
 def _listed(history: History, ids: Any, role: Role) -> Any:

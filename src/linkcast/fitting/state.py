@@ -10,6 +10,7 @@ from linkcast.arrays import Floats, State
 from linkcast.data import Events, time_step
 from linkcast.data.ticks import MAX_TICKS
 from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.lineage import Lineage
 from linkcast.fitting.ranker import Ranker, lock_of, scorer_of
 from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Stacking
@@ -44,6 +45,7 @@ def to_state(fitted: Fitted) -> State:
             name: np.array([row[name] for row in fitted.log]) for name in next(iter(fitted.log), {})
         },
         "extras": fitted.extras,
+        **fitted.lineage._asdict(),
     }
 
 
@@ -66,6 +68,10 @@ def from_state(state: State, encoder: Any, device: str) -> Fitted:
         log=[dict(zip(state["log"], row, strict=True)) for row in zip(*columns, strict=True)],
         ranker=Ranker.from_state(state["ranker"], history, plan),
         extras=dict(state["extras"]),
+        lineage=Lineage(
+            tuple(_whole(end, "ends") for end in state.get("ends", ())),
+            _whole(state.get("erasures", 0), "erasures", lowest=0),
+        ),
     )
     for key, saved in state["contexts"].items():
         if key.startswith(settings.processes.digest):

@@ -1,6 +1,7 @@
 """Later input, checked against a history and merged into it."""
 
+from linkcast.updating.erasing import Erasure
 from linkcast.updating.overwriting import LoadedFiles, check_nothing_lost
 from linkcast.updating.update import Export, Overlap, Update, updated
 
-__all__ = ["Export", "LoadedFiles", "Overlap", "Update", "check_nothing_lost", "updated"]
+__all__ = ["Erasure", "Export", "LoadedFiles", "Overlap", "Update", "check_nothing_lost", "updated"]

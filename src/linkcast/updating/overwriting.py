@@ -1,19 +1,28 @@
 """Saving over a model file without losing the events that only it holds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from linkcast.arrays import Ints
+from linkcast.arrays import Ints, State
 from linkcast.data import Events
 from linkcast.data.ids import canonical_texts, hash_texts
 from linkcast.errors import LinkcastError
-from linkcast.files import is_model_file, resolved
+from linkcast.files import is_model_file, remove_drafts, resolved
+from linkcast.history import joined
 from linkcast.history.hashing import hash_rows
-from linkcast.storage import locked, read_state, saved_checksum
+from linkcast.storage import (
+    Journal,
+    Revision,
+    locked,
+    read_state,
+    read_with_journal,
+    saved_checksum,
+    write_state,
+)
+from linkcast.updating.entries import from_entries
 from linkcast.updating.matching import is_matched
 
 _WAY_OUT = "save under another name, or pass force=True (--force) to replace it."
@@ -24,7 +33,10 @@ def check_nothing_lost(path: str | PathLike[str], events: Events) -> None:
     if not is_model_file(resolved(path)):
         return
     try:
-        stored = Events.from_state(read_state(path)["events"])
+        state, entries, _ = read_with_journal(path)
+        stored = Events.from_state(state["events"])
+        if entries:
+            stored = joined(from_entries(entries, stored), stored)
     except (LinkcastError, LookupError, TypeError, ValueError) as error:
         raise LinkcastError(
             f"The events in {path} can't be read, and may be the only copy ({error}) "
@@ -39,28 +51,43 @@ def check_nothing_lost(path: str | PathLike[str], events: Events) -> None:
 
 
 class LoadedFiles:
-    """The checksum that each file had when a model last read or wrote it: an optimistic lock."""
+    """The revision that each file had when a model last read or wrote it: an optimistic lock."""
 
     def __init__(self) -> None:
-        self._checksums: dict[Path, str | None] = {}
+        self._seen: dict[Path, tuple[Revision, int]] = {}
 
-    def note(self, path: str | PathLike[str]) -> None:
-        self._checksums[resolved(path)] = saved_checksum(path)
+    def note(self, path: str | PathLike[str], revision: Revision, state: State) -> None:
+        self._seen[resolved(path)] = revision, _erasures(state)
 
-    @contextmanager
-    def replacing(self, path: str | PathLike[str], events: Events, force: bool) -> Iterator[None]:
-        """Locks `path` for a save, unless that would lose what another writer has added since."""
-        target = resolved(path)
-        if not is_model_file(target):
-            yield
-            return
-        with locked(path):
-            loaded = target in self._checksums
-            if loaded and not force and self._checksums[target] != saved_checksum(path):
+    def write(self, path: str | PathLike[str], state: State, events: Events, force: bool) -> None:
+        """Saves, unless that would undo what another writer has added or forgotten since."""
+        target, journal = resolved(path), Journal.of(path)
+        replaces = is_model_file(target)
+        with locked(path) if replaces else nullcontext():
+            seen = self._seen.get(target)
+            if replaces and seen and not force and seen[0] != journal.read()[0]:
                 check_nothing_lost(path, events)
-            yield
-            if loaded:
-                self.note(path)
+                if _erasures(read_state(path)) != seen[1]:
+                    raise LinkcastError(
+                        f"Events were forgotten in {path} since this model was loaded, and saving "
+                        f"would bring them back. Load it again, {_WAY_OUT}"
+                    )
+            write_state(path, state)
+            try:  # Both hold ids, which this model may have forgotten.
+                journal.discard()
+                if replaces:
+                    remove_drafts(target)
+            except OSError as error:
+                raise LinkcastError(
+                    f"{path} is saved, but {error.filename}, an old copy of some of its events, "
+                    f"can't be removed: {error.strerror}. Delete it."
+                ) from error
+            if seen:
+                self.note(path, Revision(saved_checksum(path)), state)
+
+
+def _erasures(state: State) -> int:
+    return int(state.get("erasures", 0))
 
 
 def _lacking(old: Events, new: Events) -> Events:

@@ -35,6 +35,8 @@ class Update(_Counts):
 
     removed: int = 0
     """The held events that `overlap="replace"` deleted, or replaced by their corrections."""
+    expired: int = 0
+    """The events that `keep` then dropped."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import csv
 import gzip
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from linkcast.data.ids import canonical_text
 from linkcast.data.tables.spreadsheets import guarded
+from linkcast.data.tables.windows import WINDOW, note_window
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
 from linkcast.streams import for_data
@@ -40,13 +41,22 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.Pa
     chunks = [frames] if isinstance(frames, pd.DataFrame) else frames
     if os.fspath(path) == "-":
         return _write_text(chunks, sys.stdout, "csv")
-    kind = table_format(path)
+    kind, attrs = table_format(path), {}
+
+    def noting_attrs() -> Iterator[pd.DataFrame]:
+        for chunk in chunks:
+            attrs.update(chunk.attrs)
+            yield chunk
+
     with atomic_write(path) as draft:
         if kind == "parquet":
             return _write_parquet(chunks, draft)
         opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
         with opener(draft, "wt", encoding="utf-8", newline="") as stream:
-            return _write_text(chunks, stream, kind)
+            rows = _write_text(noting_attrs(), stream, kind)
+    if WINDOW in attrs:
+        note_window(path, attrs[WINDOW])
+    return rows
 
 
 def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> int:
