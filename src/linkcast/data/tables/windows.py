@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 WINDOW = "window"
 """The key in `attrs` of `[start, end]`, as `Clock.format_instant` writes them."""
+PARQUET_ATTRS = b"PANDAS_ATTRS"
 _INDEX = ".linkcast-windows"
 
 
@@ -47,7 +48,7 @@ def window_of(table: Any) -> list[str] | None:
     from pyarrow import parquet
 
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return list(json.loads(parquet.read_schema(file).metadata[b"PANDAS_ATTRS"])[WINDOW])
+        return list(json.loads(parquet.read_schema(file).metadata[PARQUET_ATTRS])[WINDOW])
     return None
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +14,7 @@ import pandas as pd
 
 from linkcast.data.ids import canonical_text
 from linkcast.data.tables.spreadsheets import guarded
-from linkcast.data.tables.windows import WINDOW, note_window
+from linkcast.data.tables.windows import PARQUET_ATTRS, WINDOW, note_window
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
 from linkcast.streams import for_data
@@ -91,7 +92,9 @@ def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> int:
         for chunk in chunks:
             table = pyarrow.Table.from_pandas(_mapped(chunk, str), preserve_index=False)
             if len(table):  # An empty chunk doesn't know its ids' type.
-                writer = writer or parquet.ParquetWriter(path, table.schema)
+                attrs = {PARQUET_ATTRS: json.dumps(chunk.attrs, default=str)}
+                schema = table.schema.with_metadata(table.schema.metadata | attrs)
+                writer = writer or parquet.ParquetWriter(path, schema)
                 writer.write_table(table.cast(writer.schema))
                 rows += len(table)
     except pyarrow.ArrowInvalid as error:
