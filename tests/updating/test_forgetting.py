@@ -59,6 +59,20 @@ def test_nothing_about_the_id_is_left_in_the_file_or_beside_it(tmp_path):
     assert lc.load(path).update(log[log.src != ID]).last_update.added == 0
 
 
+def test_attributes_from_the_log_go_with_a_nodes_last_event_and_not_its_first():
+    log = the_log()
+    log.loc[log.index[log.src == ID][0], "dst"] = "bespoke"
+    log["name"] = "The " + log.dst
+
+    def fitted(rows):
+        events = lc.read_events(rows, "src", "dst", "time", dst_attributes=["name"])
+        return lc.Forecaster(horizon="5d").fit(events)
+
+    erased, never = fitted(log).forget(ID), fitted(log[log.src != ID])
+    assert erased.events.digest() == never.events.digest()
+    assert erased.events.schema == never.events.schema
+
+
 def test_a_copy_from_before_an_erasure_is_not_saved_over_it(tmp_path):
     delivered(the_log(), "recency").save(path := tmp_path / "model")
     stale = lc.load(path)

@@ -59,8 +59,8 @@ def check(fitted: Fitted, forecast: Any, as_of: Any, horizon: Any) -> tuple[Chec
     estimate = outlook.estimate(src, dst)
     estimate = estimate._replace(value=probability, active=np.maximum(estimate.active, probability))
     linked = np.isin(pair_keys(src, dst), pair_keys(*outlook.window.labels.links(start, end)))
-    promise = map(float, outlook.expected(src, dst, np.ones(len(src)), estimate))
-    return Check(*promise, int(linked.sum()), len(src)), (start, end)  # type: ignore[call-arg]
+    promised, low, high = map(float, outlook.expected(src, dst, np.ones(len(src)), estimate))
+    return Check(promised, low, high, int(linked.sum()), len(src)), (start, end)
 
 
 def is_complete(fitted: Fitted, start: int, end: int) -> bool:

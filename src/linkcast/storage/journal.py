@@ -68,9 +68,9 @@ class Journal:
         entries = [json.loads(line[9:], object_hook=_with_arrays) for line in lines[1:]]
         return Revision(checksum, sum(map(len, lines))), entries
 
-    def append(self, revision: Revision, entry: State) -> Revision:
-        """Returns once the entry is on the disk. `revision` must be the present one."""
-        values = [entry] if revision.length else [revision.checksum, entry]
+    def append(self, revision: Revision, entries: list[State]) -> Revision:
+        """Returns once the entries are on the disk. `revision` must be the present one."""
+        values = entries if revision.length else [revision.checksum, *entries]
         text = b"".join(_line(json.dumps(x, default=_as_json).encode()) for x in values)
         try:
             if not revision.length:

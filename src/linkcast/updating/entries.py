@@ -1,7 +1,6 @@
 """Events as entries of a model file's journal, and back. Ids are text there, and times ticks."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -32,11 +31,11 @@ def from_entries(entries: list[State], held: Events) -> Events:
     src, dst = nodes("src"), nodes("dst")
     time, features = (np.concatenate([x[name] for x in entries]) for name in ("time", "features"))
     tables = [_node_table(entry, vocabulary) for entry in entries if "nodes" in entry]
-    table = reduce(NodeTable.merged, tables, held.nodes[np.zeros(0, np.int64)])
+    table = NodeTable.stacked(*tables).resolved() if tables else held.nodes[np.zeros(0, np.int64)]
     return Events(src, dst, time, features, vocabulary, held.schema, table, Summary()).canonical()
 
 
 def _node_table(entry: State, vocabulary: Vocabulary) -> NodeTable:
     ids, is_dst = IdColumn.of(entry["ids"]), entry["kinds"] == 1
     node = np.where(is_dst, vocabulary.lookup(ids, "dst"), vocabulary.lookup(ids, "src"))
-    return replace(NodeTable(**entry["nodes"]), node=node)
+    return replace(NodeTable.from_state(entry["nodes"]), node=node)

@@ -11,6 +11,7 @@ import numpy as np
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.data import Events, NodeTable, Summary
 from linkcast.data.ids import canonical_texts
+from linkcast.data.nodes import FROM_TABLE
 from linkcast.data.schema import Feature
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,15 @@ class Erasure:
 
 
 def _as_introduced_by(events: Events, table: NodeTable) -> NodeTable:
-    return table
+    """What a log said of a node is known from its first remaining event, and goes with its last."""
+    if not (logged := table.from_log).any():
+        return table
+    first = np.full(len(events.vocabulary), _LATEST)
+    for nodes in (events.src, events.dst):
+        np.minimum.at(first, nodes, events.time)
+    logged &= (table.origins != FROM_TABLE).all(axis=1)
+    since = np.where(logged, np.maximum(table.since, first[table.node]), table.since)
+    return replace(table, since=since)[since < _LATEST].resolved()
 
 
 def _summary(old: Events, left: Events) -> Summary:
@@ -75,10 +84,13 @@ def _without_lost_categories(old: Events, left: Events) -> Events:
     schema, table = left.schema, left.nodes
     features, of_events = _still_used(schema.features, old.features, left.features)
     attributes, of_nodes = _still_used(schema.attributes, old.nodes.values, table.values)
+    origins = np.delete(table.origins, np.flatnonzero(~of_nodes), axis=1)
     return replace(
         left,
         features=np.ascontiguousarray(left.features[:, of_events]),
-        nodes=replace(table, values=np.ascontiguousarray(table.values[:, of_nodes])),
+        nodes=replace(
+            table, values=np.ascontiguousarray(table.values[:, of_nodes]), origins=origins
+        ),
         schema=replace(schema, features=features, attributes=attributes),
     )
 
@@ -87,7 +99,8 @@ def _still_used(
     encodings: tuple[Feature, ...], before: Floats, after: Floats
 ) -> tuple[tuple[Feature, ...], Bools]:
     """The encodings without the categories that lost their last row, and which columns stay."""
-    lost, stays = before.any(axis=0) & ~after.any(axis=0), np.ones(before.shape[1], bool)
+    lost = np.asarray(before.any(axis=0) & ~after.any(axis=0))
+    stays = np.ones(len(lost), bool)
     kept, start = [], 0
     for encoding in encodings:
         own = slice(start, start := start + len(encoding.names))
