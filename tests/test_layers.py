@@ -72,4 +72,4 @@ def test_the_default_path_imports_no_torch(tmp_path):
     code += f"path = {str(tmp_path / 'model')!r}; log = shop_log(customers=20, days=42); "
     code += "model = lc.Forecaster(horizon='7d').fit(log); model.save(path); "
     code += "lc.load(path).update(log).report(path + '.html')"
-    assert "torch" not in imported_by(code)
+    assert not imported_by(code) & {"torch", "matplotlib"}

@@ -187,6 +187,9 @@ class Forecaster:
         new_only: bool = False,
         as_of: Any = None,
         horizon: Any = None,
+        exclude: Any = None,
+        explain: bool = False,
+        label: Any = None,
     ) -> pd.DataFrame:
         """The coming window's likeliest links: `src, dst, rank, probability, low, high, is_new`.
 
@@ -198,8 +201,12 @@ class Forecaster:
             new_only: Only pairs that have never linked.
             as_of: Where the window opens. By default at the history's last time.
             horizon: The window's length, from an eighth to sixteen times the fitted one.
+            exclude: Destinations that are never listed, such as postage: ids, or a file of them.
+            explain: Adds `why`, the main reasons in plain words.
+            label: A text attribute, or several. Adds `src_label` or `dst_label`, and `why` uses it.
         """
         asked = {"destinations": destinations, "per": per, "new_only": new_only}
+        asked |= {"exclude": exclude, "explain": explain, "label": label}
         question = Question(sources=sources, k=k, as_of=as_of, horizon=horizon, **asked)
         return question.lists(self.fitted).frame()
 
@@ -217,9 +224,29 @@ class Forecaster:
         """The `k` likeliest unobserved links of the latest snapshot, in `forecast`'s columns."""
         return Question(k=k).lists(self.fitted, "missing").overall_best()
 
-    def score(self, pairs: Any, as_of: Any = None, horizon: Any = None) -> pd.DataFrame:
+    def score(
+        self, pairs: Any, as_of: Any = None, horizon: Any = None, *, label: Any = None
+    ) -> pd.DataFrame:
         """`src, dst, probability, low, high` for any pairs, in the order given."""
-        return answers.score(Question(as_of=as_of, horizon=horizon).outlook(self.fitted), pairs)
+        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
+        return answers.score(outlook, pairs, label)
+
+    def explain(
+        self, pairs: Any, as_of: Any = None, horizon: Any = None, *, label: Any = None
+    ) -> pd.DataFrame:
+        """`src, dst, reason, contribution`: what moved each pair's log-odds, the largest first.
+
+        A pair's contributions add up to the log-odds of what `score` gives it, less those of two
+        unknown ids, which are in the result's `attrs["base"]`.
+
+        Args:
+            pairs: A table of sources and destinations, or a list of pairs.
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length. By default the fitted one.
+            label: A text attribute, or several. Adds `src_label` or `dst_label`.
+        """
+        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
+        return answers.explain(outlook, pairs, label)
 
     def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
         """A model's own scores, before they become probabilities. Under `auto`, log-odds."""

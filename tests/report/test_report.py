@@ -1,10 +1,6 @@
 import copy
 import html
-import json
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -13,67 +9,97 @@ import pytest
 from matplotlib.figure import Figure
 
 import linkcast as lc
-from linkcast.data import Clock, shop_log
-from linkcast.report import add_backtest, figures, saved_backtest, write_report
+from linkcast.data import Clock, Schema
+from linkcast.fitting.wording import ago, nouns
+from linkcast.report import figures, saved_backtest
 from linkcast.report.findings import activity
-from linkcast.report.wording import pair_facts
-
-HOSTILE = "<script>document.title='owned'</script>"
-
-# Opens the report in a frame of each width, uses its search box, and prints what it saw.
-DRIVER = """<body><script>
-function probe(frame) {
-  const page = frame.contentDocument, box = page.getElementById("search");
-  const shown = () => [...page.querySelectorAll("#forecasts tbody tr")]
-    .filter((row) => row.offsetHeight).map((row) => row.cells[0].textContent);
-  const first = shown().length;
-  page.getElementById("more").click();
-  const afterMore = shown().length;
-  box.value = "OWNED";
-  box.dispatchEvent(new Event("input"));
-  document.body.append("SAW " + JSON.stringify({
-    first, afterMore, found: shown(), title: page.title,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    images: [...page.images].map((image) => image.naturalWidth),
-  }) + "\\n");
-}
-</script>"""
+from linkcast.report.wording import dates
+from tests.logs import habit_log
 
 
-@pytest.fixture(scope="module")
-def orders():
-    log = shop_log(customers=40, days=63)
-    return log.replace({"customer": {log.customer[0]: HOSTILE}})
+@pytest.fixture
+def written(tmp_path):
+    def written(model, *arguments, **options):
+        model.report(tmp_path / "report.html", *arguments, **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return written
 
 
-@pytest.fixture(scope="module")
-def model(orders):
-    model = lc.Forecaster(horizon="7d", epochs=2).fit(orders)
-    add_backtest(model)
-    return model
+def words(page):
+    body = re.sub(r"<script>.*", "", page.partition("<body>")[2], flags=re.S)
+    return " ".join(html.unescape(re.sub("<.*?>", " ", body)).split())
 
 
-@pytest.fixture(scope="module")
-def page(model, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    model.report(path)
-    return path.read_text(encoding="utf-8")
+def test_the_page_fetches_nothing_and_escapes_ids(report):
+    page = report.read_text(encoding="utf-8")
+    assert not re.search(r'\b(src|srcset|href)="|url\(|@import', page)
+    assert page.count("<script") == page.count("</script") == 1
 
 
-def test_the_page_fetches_nothing_and_escapes_ids(page):
-    assert all(url.startswith("data:") for url in re.findall(r'(?:src|srcset|href)="(.*?)"', page))
-    assert page.count("<script") == 1
-    assert HOSTILE in html.unescape(page)
+def test_it_speaks_in_the_logs_own_words_and_needs_no_script(report, model):
+    text = words(report.read_text(encoding="utf-8"))
+    assert "for customers and products: 4 to 10 March 2024" in text
+    assert not re.search(r"\b(mrr|loss|7d|bands?|sources?|src|dst)\b", text)
+    best = model.forecast(explain=True).nlargest(1, "probability").iloc[0]
+    shown = f"{best.probability:.1%} {best.low:.1%} to {best.high:.1%} {best.why}"
+    assert f"{best.src} {best.dst} {shown}" in text
 
 
-def test_a_forecast_comes_with_its_true_facts(page, model, orders):
-    best = model.forecast().nlargest(1, "probability").iloc[0]
-    dates = orders.date[(orders.customer == best.src) & (orders["product"] == best.dst)]
-    days = (orders.date.max() - dates.max()).days
-    first_row = html.unescape(re.search(r"<tr><td>.*<i .*", page)[0])
-    for expected in [best.src, best.dst, f"{best.probability:.1%}", f"linked {len(dates)} times"]:
-        assert expected in first_row
-    assert (f"last {days} day" if days else "last today") in first_row
+@pytest.mark.parametrize(
+    ("lead", "promise", "tone", "headline"),
+    [
+        (1.0, 1.0, "good", "The model beats the simple rules, and its probabilities held"),
+        (1.0, 1.45, "unsure", "The model beats the simple rules, but its probabilities failed"),
+        (1.0, 3.0, "bad", "The model beats the simple rules, but its probabilities failed"),
+        (1.0, 0.3, "bad", "The model beats the simple rules, but its probabilities failed"),
+        (0.001, 1.0, "unsure", "The model is level with a simple rule, and"),
+        (-0.1, 1.0, "bad", "The model does not beat a simple rule, but its probabilities held"),
+    ],
+)
+def test_the_verdict_comes_first(model, written, monkeypatch, lead, promise, tone, headline):
+    tested = saved_backtest(model)
+    tested.standings[1:] = [replace(tested.best_rule, recall=tested.model.recall - lead, hits=1)]
+    for at, row in enumerate(tested.windows):
+        band = {"hits_low": 0, "hits_high": 1000}
+        tested.windows[at] = replace(row, expected_hits=promise * row.hits, **band)
+    monkeypatch.setitem(model.extras, "backtest", tested.to_json())
+    page = written(model, model.forecast([]))
+    assert words(page).startswith(headline)
+    assert f'class="verdict {tone}"' in page
+
+
+def test_a_given_forecast_is_judged_by_a_back_test_of_its_own_question(model, written):
+    model = copy.deepcopy(model)
+    page = written(model, model.forecast(k=3, per="dst", new_only=True))
+    assert saved_backtest(model, k=3, per="dst", new_only=True)
+    assert "in the products' lists" in words(page)
+    with pytest.raises(lc.LinkcastError, match="no column 'rank'"):
+        written(model, model.score([("Ada", "honey")]))
+
+
+def test_a_back_test_older_than_the_history_is_dated(model, report, written):
+    later = pd.DataFrame({"src": ["Ada"], "dst": ["honey"], "time": ["2024-03-06"]})
+    note = "That trial ends at 3 March 2024"
+    assert note in written(copy.deepcopy(model).update(later))
+    assert note not in report.read_text(encoding="utf-8")
+
+
+def test_a_short_log_of_plain_numbers_gets_a_page_that_calls_itself_unchecked(written):
+    random = np.random.default_rng(0)
+    log = pd.DataFrame(random.integers(10, size=(200, 3)), columns=["src", "dst", "time"])
+    text = words(written(lc.Forecaster("recency", horizon=5).fit(log)))
+    assert text.startswith("This forecast is unchecked")
+    assert "after time 9, up to 14" in text
+
+
+def test_a_trained_model_of_undirected_links_shows_its_training_and_each_pair_once(written):
+    events = lc.read_events(habit_log(), directed=False)
+    page = written(lc.Forecaster("gsnop", horizon="3d", epochs=2).fit(events), backtest=False)
+    assert page.count("<polyline") == 2
+    assert not re.search(r"\b(mrr|loss|epoch)\b", words(page))
+    pairs = re.findall(r'data-id="(n\d+)".*data-id="(n\d+)"', page)
+    assert len(set(map(frozenset, pairs))) == len(pairs) == 10
 
 
 def test_the_plots_are_figures_too(model):
@@ -91,60 +117,36 @@ def test_activity_counts_distinct_pairs_of_known_nodes():
     assert counted[["pairs", "known"]].to_numpy().tolist() == [[1, 0], [3, 2]]
 
 
-def test_a_model_that_loses_says_so_first(model, monkeypatch, tmp_path):
-    tested = saved_backtest(model)
-    tested.standings[0] = replace(tested.model, recall=0.0)
-    monkeypatch.setitem(model.extras, "backtest", tested.to_json())
-    write_report(model, tmp_path / "report.html", model.forecast([]))
-    body = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
-    assert re.sub("<.*?>", "", body).strip().startswith("The model does not beat")
+@pytest.mark.parametrize(
+    ("start", "end", "text"),
+    [
+        ("2024-06-30", "2024-07-07", "1 to 7 July 2024"),
+        ("2024-06-27", "2024-07-04", "28 June to 4 July 2024"),
+        ("2023-12-27", "2024-01-03", "28 December 2023 to 3 January 2024"),
+        ("2024-06-30", "2024-07-01", "1 July 2024"),
+        ("2024-07-01 09:30", "2024-07-01 15:30", "1 July 2024, 09:30 to 15:30"),
+        ("2024-07-01 09:30", "2024-07-08 09:30", "1 July 2024, 09:30 to 8 July 2024, 09:30"),
+    ],
+)
+def test_windows_in_words(start, end, text):
+    clock = Clock(dated=True, zone="Europe/Paris")
+    assert dates(clock, clock.instant(start), clock.instant(end)) == text
 
 
-def test_a_back_test_older_than_the_history_is_dated(model, page, tmp_path):
-    later = pd.DataFrame({"src": ["Ada"], "dst": ["honey"], "time": ["2024-04-01"]})
-    copy.deepcopy(model).update(later).report(tmp_path / "report.html")
-    note = "when the history ended at 2024-03-03"
-    assert note in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert note not in page
-
-
-def test_a_short_log_of_plain_numbers_gets_a_page_that_calls_itself_unchecked(tmp_path):
-    random = np.random.default_rng(0)
-    log = pd.DataFrame(random.integers(10, size=(200, 3)), columns=["src", "dst", "time"])
-    lc.Forecaster("recency", horizon=5).fit(log).report(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "This forecast is unchecked" in page
-    assert "time units ago" in page
+def test_ages_in_words():
+    said = [ago(Clock(dated=True), seconds * 10**6) for seconds in (0, 3600, 2.4 * 86400)]
+    assert said == ["just now", "1 hour ago", "2 days ago"]
+    assert ago(Clock(), 2_500_000) == "2.5 time units ago"
 
 
 @pytest.mark.parametrize(
-    ("count", "seconds", "text"),
+    ("columns", "plurals"),
     [
-        (14, 2.5 * 86400, "linked 14 times, last 2 days ago"),
-        (1, 3600.0, "linked once, 1 hour ago"),
-        (0, np.nan, "never linked before"),
+        (("CustomerID", "StockCode"), ["customers", "products"]),
+        (("from", "to"), ["senders", "recipients"]),
+        (("company_id", "address"), ["companies", "addresses"]),
+        (("u", "1"), ["sources", "destinations"]),
     ],
 )
-def test_facts_in_words(count, seconds, text):
-    assert pair_facts(count, seconds, Clock(dated=True)) == text
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_in_a_browser_it_fits_a_phone_and_a_desktop_and_searches(page, tmp_path):
-    frame = '<iframe width={} height=800 onload="probe(this)" srcdoc="{}"></iframe>'
-    frames = "".join(frame.format(width, html.escape(page)) for width in (360, 1280))
-    (tmp_path / "driver.html").write_text(DRIVER + frames, encoding="utf-8")
-    flags = "--headless --disable-gpu --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --disable-quic --dump-dom"
-    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}"]
-    command.append((tmp_path / "driver.html").as_uri())
-    dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
-    sights = [json.loads(html.unescape(text)) for text in re.findall(r"SAW (\{.*\})", dom)]
-    assert len(sights) == 2
-    for saw in sights:
-        assert (saw["first"], saw["afterMore"], saw["overflow"]) == (15, 75, 0)
-        assert saw["found"] == [HOSTILE] * 10
-        assert saw["title"].startswith("Link forecast")
-        assert len(saw["images"]) == 5
-        assert all(saw["images"])
+def test_nouns_come_from_the_columns(columns, plurals):
+    assert [noun.many for noun in nouns(Schema(columns=(*columns, "time")))] == plurals

@@ -103,7 +103,8 @@ def _with_standings(
 
 def _standing(label: str, outcomes: list[Outcome]) -> Standing:
     means = pd.DataFrame(outcome.ranking_metrics() for outcome in outcomes).mean()
-    return Standing(label, **means.to_dict())
+    hits, new_hits = (sum(int(x.hits(new).sum()) for x in outcomes) for new in (None, True))
+    return Standing(label, **means.to_dict(), hits=hits, new_hits=new_hits)
 
 
 def _noise(ours: list[Outcome], theirs: list[Outcome]) -> float:

@@ -32,6 +32,8 @@ class Trial:
         named = self.question.destinations if per == "dst" else self.question.sources
         nodes = cutoff.known(per)
         nodes = nodes[allowed_nodes(cutoff, named, per)[nodes]]
+        if per == "dst":
+            nodes = nodes[~self.question.excluded(self.outlook)[nodes]]
         known = self.outlook.facts(nodes, nodes)
         return nodes[(known.dst_count if per == "dst" else known.src_count) > 0]
 
@@ -43,7 +45,7 @@ class Trial:
         query, partner = self._top.retrieval.oriented(src, dst)
         position = np.full(self.outlook.history.node_count, -1)
         position[self._nodes] = np.arange(len(self._nodes))
-        asked = position[query] >= 0
+        asked = (position[query] >= 0) & ~question.excluded(self.outlook)[dst]
         if (question.sources if self._top.reverse else question.destinations) is not None:
             asked &= self._top.allowed[partner]
         if question.new_only:

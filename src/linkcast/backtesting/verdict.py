@@ -23,13 +23,15 @@ class WindowRow:
 
 @dataclass(frozen=True)
 class Standing:
-    """Means over the windows."""
+    """Shares are means over the windows, and hits are sums."""
 
     label: str
     recall: float
     recall_new: float
     recall_repeat: float
     precision: float
+    hits: int | None = None
+    new_hits: int | None = None
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,21 @@ class Backtest:
         return self.standings[1]
 
     @property
+    def is_complete(self) -> bool:
+        """False for one from an older model file, which lacks the rules' hits."""
+        return all(standing.hits is not None for standing in self.standings)
+
+    @property
     def beats_rules(self) -> bool:
         return not self.skipped and self.model.recall > self.best_rule.recall
 
     @property
     def hits(self) -> int:
         return sum(window.hits for window in self.windows)
+
+    @property
+    def true_links(self) -> int:
+        return sum(kind.true_links for kind in self.kinds)
 
     @property
     def promised(self) -> float:
@@ -106,9 +117,8 @@ class Backtest:
     def probabilities_held(self) -> bool:
         """Whether the hits were near the promise in all, and most windows' were in their bands."""
         leeway = max(_TOLERANCE * self.promised, 2 * math.sqrt(self.promised + 1))
-        return (
-            abs(self.hits - self.promised) <= leeway and 2 * self._inside >= len(self.windows) > 0
-        )
+        near = abs(self.hits - self.promised) <= leeway
+        return near and 2 * self.windows_in_range >= len(self.windows) > 0
 
     @property
     def verdict(self) -> str:
@@ -119,8 +129,8 @@ class Backtest:
         outcome = "held" if self.probabilities_held else "did not hold"
         return (
             f"Its probabilities {outcome}: they promised {self.promised:,.0f} hits and "
-            f"{self.hits:,} came true, within the 90% range in {self._inside} of "
-            f"{len(self.windows)}."
+            f"{self.hits:,} came true, within the 90% range in "
+            f"{self.windows_in_range} of {len(self.windows)}."
         )
 
     @property
@@ -137,11 +147,11 @@ class Backtest:
         )
 
     @property
-    def _inside(self) -> int:
+    def windows_in_range(self) -> int:
         return sum(row.hits_low <= row.hits <= row.hits_high for row in self.windows)
 
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(map(asdict, self.standings))
+        return pd.DataFrame(map(asdict, self.standings)).drop(columns="new_hits", errors="ignore")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self, dict_factory=lambda items: {k: _nan_to_null(v) for k, v in items})

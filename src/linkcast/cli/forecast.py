@@ -1,6 +1,6 @@
 """The main job: from a log, or a saved model, to the next window's links."""
 
-from collections.abc import Iterable, Iterator
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from linkcast.cli import models
-from linkcast.cli.options import AsOf, LogOrModel, Modelling, ModelName, Out, Reading, Save
+from linkcast.cli.options import AsOf, Label, LogOrModel, Modelling, ModelName, Out, Reading, Save
 from linkcast.cli.output import Delivery, check_outputs, drain
 from linkcast.cli.terminal import complain, fall_silent, heading, say
 from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from linkcast import Events, Forecaster
     from linkcast.backtesting import Backtest
 
@@ -38,10 +36,23 @@ class Question:
         Literal["src", "dst"], Option(help="dst gives each destination's likeliest sources.")
     ] = "src"
     new_only: Annotated[bool, Option("--new-only", help="Only pairs that never linked.")] = False
+    exclude: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ID|FILE", help="A destination never to list, or a file of them. Repeatable."
+        ),
+    ] = None
+    explain: Annotated[bool, Option("--explain", help="Add a column that says why.")] = False
+    label: Label = None
+
+    @property
+    def files(self) -> list[Path | None]:
+        return [self.sources, self.destinations, *map(Path, self.exclude or [])]
 
     def about(self, events: "Events") -> dict[str, Any]:
         """The arguments for a model of `events`, checked now so that no fit is wasted."""
         from linkcast.data import read_ids
+        from linkcast.fitting.labelling import Labelling
         from linkcast.forecasting.top_k import LIST_LENGTH
 
         schema, clock = events.schema, events.schema.clock
@@ -57,7 +68,25 @@ class Question:
             "per": self.per,
             "new_only": self.new_only,
             "as_of": self.as_of,
+            "exclude": [x for text in self.exclude for x in _ids(text, events)]
+            if self.exclude
+            else None,
+            "explain": self.explain,
+            "label": Labelling(events, self.label).label,
         }
+
+
+def _ids(text: str, events: "Events") -> list[Any]:
+    from linkcast.data import read_ids
+
+    if events.vocabulary.lookup([text], "dst")[0] >= 0:
+        return [text]
+    if not os.path.exists(text):  # noqa: PTH110  (A Path raises for a name that is too long.)
+        raise LinkcastError(
+            f"--exclude {text} is neither a destination in the log nor a file. Check its spelling, "
+            "and give the flag once for each id."
+        )
+    return list(read_ids(text, events.schema))
 
 
 def forecast(
@@ -78,9 +107,10 @@ def forecast(
     ] = None,
 ) -> None:
     """Forecast the next window's links from a log, or from a saved model without training."""
-    inputs = [*source.files, question.sources, question.destinations, *(reading.nodes or [])]
+    inputs = [*source.files, *question.files, *(reading.nodes or [])]
     check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
     from linkcast.report import add_backtest, saved_backtest, write_report
+    from linkcast.report.excerpt import Excerpt
 
     leads, saved, horizon = _leads(), source.model, None
     if saved:
@@ -90,28 +120,27 @@ def forecast(
         arguments = question.about(forecaster.history.events)
         arguments["horizon"] = horizon
     else:
-        forecaster, events = modelling.build(model or "auto"), reading.read(source)
+        forecaster, events = modelling.build(model or "auto"), reading.read(source, question.label)
         arguments = question.about(events)
         models.check_save(save, events, force)
         _announce(events)
         forecaster.fit(events, checkpoint=checkpoint)
     tested = saved_backtest(forecaster, **arguments)
-    if backtest and (report or not saved) and not tested:
+    if backtest and (report or not saved) and not (tested and tested.is_complete):
         tested = add_backtest(forecaster, **arguments)
     chunks = forecaster.forecast_chunks(**arguments)
     if not leads:
         return drain(chunks)
-    _tell(forecaster, saved, tested, forecaster.window(question.as_of, horizon))
+    _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
         models.save_model(forecaster, save, force)
-    best: list[pd.DataFrame] = []
-    Delivery(_keeping_likeliest(chunks, best) if report else chunks, out).show()
+    excerpt = Excerpt(question.per)
+    Delivery(excerpt.passing(chunks), out).show(excerpt.likeliest)
+    _tell_hits(excerpt.hits(forecaster.fitted, question.as_of, horizon), excerpt.all_rows)
     if save:
         say(f"Saved the model to {save}.")
     if report:
-        write_report(
-            forecaster, report, best[0], as_of=question.as_of, backtest=False, horizon=horizon
-        )
+        write_report(forecaster, report, excerpt, backtest=False, **arguments)
         say(f"Wrote the report to {report}.")
     return None
 
@@ -134,12 +163,18 @@ def _announce(events: "Events") -> None:
 
 
 def _tell(
-    forecaster: "Forecaster", saved: Path | None, tested: "Backtest | None", bounds: tuple[int, int]
+    forecaster: "Forecaster",
+    saved: Path | None,
+    tested: "Backtest | None",
+    as_of: Any,
+    horizon: Any,
 ) -> None:
     from linkcast.report.wording import window_text
 
     history = forecaster.history
-    window = window_text(history.schema.clock, *bounds)
+    clock = history.schema.clock
+    length = clock.duration(horizon or forecaster.horizon)
+    window = window_text(clock, *forecaster.window(as_of, horizon), length)
     if tested and not (tested.beats_rules and tested.probabilities_held):
         say(f"{tested.verdict}\n", "bold yellow")
     if saved:
@@ -147,18 +182,16 @@ def _tell(
     else:
         models.tell_events(history.events)
     if tested and not tested.skipped:
-        models.tell_backtest(tested, history.schema.clock)
+        models.tell_backtest(tested, clock)
     heading(f"Forecast by {forecaster.label}")
     say(f"  Window: {window}.")
     models.tell_notes(forecaster)
 
 
-def _keeping_likeliest(
-    chunks: "Iterable[pd.DataFrame]", best: "list[pd.DataFrame]"
-) -> "Iterator[pd.DataFrame]":
-    """Passes the chunks on, and leaves in `best` one frame of the rows for the report."""
-    from linkcast.report import likeliest
+def _tell_hits(hits: tuple[float, ...], rows: int) -> None:
+    from linkcast.report.wording import rounded
 
-    for chunk in chunks:
-        best[:] = [likeliest(*best, chunk)]
-        yield chunk
+    if hits and rows:
+        mean, *bounds = map(rounded, hits)
+        spread = f"; 9 times in 10, from {bounds[0]} to {bounds[1]}" if bounds else ""
+        say(f"Expect {mean} of the {rows:,} rows to come true{spread}.")

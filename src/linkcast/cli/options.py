@@ -27,6 +27,11 @@ Horizon = Annotated[
     str | None,
     Option(metavar="LENGTH", help="The window's length.", show_default="the model's own"),
 ]
+PairsFile = Annotated[Path, Argument(metavar="PAIRS", help="A table of sources and destinations.")]
+Label = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="A text attribute to show beside the ids. Repeatable."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
 
@@ -155,10 +160,10 @@ class Reading(Flags):
             arguments["header"] = arguments.pop("header_line")
         return arguments
 
-    def read(self, log: Log) -> "Events":
+    def read(self, log: Log, label: list[str] | None = None) -> "Events":
         from linkcast.data import read_events
 
-        return read_events(log.source, **self.arguments())
+        return read_events(log.source, label=label, **self.arguments())
 
 
 @dataclass(frozen=True)

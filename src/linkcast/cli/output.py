@@ -1,7 +1,7 @@
 """Where a command's results go: checked before the work starts, and written as they come."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,19 +55,22 @@ class Delivery:
         else:
             drain(self._noting(chunks))
 
-    def show(self) -> None:
+    def show(self, likeliest: "Callable[[int], pd.DataFrame] | None" = None) -> None:
+        """Where there isn't room for all rows, `likeliest` gives that many to show."""
         import pandas as pd
 
+        likeliest = likeliest if self._rows > self._room else None
         if not self._rows:
             say("There are no rows.")
         elif self._out != STDOUT:
-            say()
-            show_table(pd.concat(self._first))
+            rows = likeliest(self._room) if likeliest else pd.concat(self._first)
+            say("\nThe likeliest rows:" if likeliest else "")
+            show_table(_labels_beside_ids(rows))
             say()
         if self._out:
             say(f"Wrote {self._rows:,} rows to {'stdout' if self._out == STDOUT else self._out}.")
         elif self._rows > self._room:
-            say(f"These are the first of {self._rows:,} rows. Write them all with --out FILE.")
+            say(f"These are {self._room} of {self._rows:,} rows. Write them all with --out FILE.")
 
     def _noting(self, chunks: "Iterable[pd.DataFrame]") -> "Iterator[pd.DataFrame]":
         for chunk in chunks:
@@ -80,6 +83,13 @@ class Delivery:
 def drain(chunks: Iterable[object]) -> None:
     for _ in chunks:
         pass
+
+
+def _labels_beside_ids(rows: "pd.DataFrame") -> "pd.DataFrame":
+    first = [name for name in ("src", "src_label", "dst", "dst_label") if name in rows]
+    if not (labels := [name for name in first if name.endswith("_label")]):
+        return rows
+    return rows[[*first, *rows.columns.drop(first)]].fillna(dict.fromkeys(labels, ""))
 
 
 def _same_file(one: Path, other: Path) -> bool:

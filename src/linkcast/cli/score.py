@@ -5,17 +5,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from linkcast.cli.options import AsOf, Horizon, ModelFile, Out
+from linkcast.cli.options import AsOf, Horizon, Label, ModelFile, Out, PairsFile
 from linkcast.cli.output import STDOUT, Delivery, check_outputs
 from linkcast.cli.terminal import say
 
 
 def score(
     model: ModelFile,
-    pairs: Annotated[Path, Argument(metavar="PAIRS", help="A table of sources and destinations.")],
+    pairs: PairsFile,
     out: Out = STDOUT,
     as_of: AsOf = None,
     horizon: Horizon = None,
+    label: Label = None,
 ) -> None:
     """Give each pair's chance of linking in the next window, and how many of them will."""
     check_outputs([model, pairs], out=out)
@@ -27,7 +28,7 @@ def score(
     schema = forecaster.history.schema
     asked = read_pairs(pairs, schema)
     say(f"Window: {window_text(schema.clock, *forecaster.window(as_of, horizon))}.")
-    Delivery([forecaster.score(asked, as_of, horizon)], out).show()
+    Delivery([forecaster.score(asked, as_of, horizon, label=label)], out).show()
     mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of, horizon))
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
 

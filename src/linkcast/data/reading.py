@@ -10,6 +10,7 @@ from linkcast.data.columns import check_positional_guess, choose_columns, lacks_
 from linkcast.data.events import Events
 from linkcast.data.features import choose_encoding, encode
 from linkcast.data.kinds import infer_bipartite
+from linkcast.data.labels import label_columns
 from linkcast.data.node_file import table_parts
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import NO_DESTINATION, Schema
@@ -36,6 +37,7 @@ def read_events(
     nodes: Any = None,
     src_attributes: ColumnOrSeveral = None,
     dst_attributes: ColumnOrSeveral = None,
+    label: str | Sequence[str] | None = None,
     time_unit: str | None = None,
     time_format: str | None = None,
     where: str | None = None,
@@ -61,6 +63,7 @@ def read_events(
         nodes: Tables of an id, optionally the time from which the row holds, then attributes.
         src_attributes, dst_attributes: Columns of the log that describe each row's source, or its
             destination, such as a product's description. A node keeps its first value.
+        label: Such columns that hold names, each of which is given to the end that it describes.
         time_unit: What a column of numbers counts, such as "s" or "d", unless it is Unix time.
         time_format: "day-first", "month-first", "year-first" or a `strptime` pattern.
         where: Which rows to keep, such as "Quantity > 0".
@@ -105,7 +108,8 @@ def read_events(
     schema = Schema(clock, directed, bool(bipartite), (u[0], v[0], t[0]), (u[1:], v[1:], t[1:]))
     schema = replace(schema, features=tuple(map(choose_encoding, values)), header=table.names)
     schema = replace(schema, where=where or None, layout=table.layout | layout, split=split)
-    own = (map(table.position, listed(given)) for given in (src_attributes, dst_attributes))
+    given = zip((src_attributes, dst_attributes), label_columns(table, rows, label), strict=True)
+    own = (dict.fromkeys([*map(table.position, listed(keys)), *more]) for keys, more in given)
     described = tuple(tuple(table.names[position] for position in end) for end in own)
     schema = replace(schema, own_attributes=described, target=rules.target)
 

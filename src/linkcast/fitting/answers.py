@@ -8,18 +8,35 @@ from scipy.special import logit
 
 from linkcast.arrays import Floats
 from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.naming import named_pairs, with_window
 from linkcast.fitting.questions import Question
 from linkcast.fitting.ranker import lock_of
+from linkcast.forecasting.attribution import attribution
 from linkcast.forecasting.embeddings import embed
 from linkcast.forecasting.outlook import Outlook
 from linkcast.history import History, Queries, facts
 
 
-def score(outlook: Outlook, pairs: Any) -> pd.DataFrame:
+def score(outlook: Outlook, pairs: Any, label: Any = None) -> pd.DataFrame:
     frame, src, dst = named_pairs(outlook.history, pairs)
     probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
-    return with_window(frame.assign(probability=probability, low=low, high=high), outlook)
+    labels = Labelling(outlook.history.events, label).columns(src, dst)
+    return with_window(frame.assign(probability=probability, low=low, high=high, **labels), outlook)
+
+
+def explain(outlook: Outlook, pairs: Any, label: Any = None) -> pd.DataFrame:
+    frame, src, dst = named_pairs(outlook.history, pairs)
+    labelling = Labelling(outlook.history.events, label)
+    base, contributions = attribution(outlook, src, dst)
+    values, reasons = contributions.to_numpy(), contributions.columns.to_numpy()
+    order = np.argsort(-values, axis=1, kind="stable").ravel()
+    pair = np.arange(len(frame)).repeat(len(reasons))
+    table = frame.iloc[pair].reset_index(drop=True)
+    table = table.assign(reason=reasons[order], contribution=values[pair, order])
+    table = table.assign(**labelling.columns(src[pair], dst[pair]))
+    table.attrs["base"] = base
+    return table
 
 
 def raw_scores(fitted: Fitted, pairs: Any, as_of: Any) -> Floats:

@@ -8,7 +8,9 @@ import pandas as pd
 
 from linkcast.arrays import Ints
 from linkcast.distributed import gather, world
+from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.naming import Named, with_window
+from linkcast.fitting.why import Why
 from linkcast.forecasting.top_k import TopK
 from linkcast.progress import track
 
@@ -20,6 +22,8 @@ _PAIRS_PER_FRAME = 1 << 21
 class TopLists:
     top: TopK
     queries: Named
+    labelling: Labelling
+    why: Why | None = None
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """At least one frame, so that an empty forecast still has its columns.
@@ -32,6 +36,10 @@ class TopLists:
             own = chunks[turn : turn + ranks][rank : rank + 1]
             for frames in gather([self._frame(rows) for rows in own]):
                 yield from frames
+
+    def own_frames(self) -> Iterator[pd.DataFrame]:
+        """The same, made by this process alone."""
+        return map(self._frame, self._chunks())
 
     def frame(self) -> pd.DataFrame:
         first, *others = self.frames()
@@ -76,6 +84,8 @@ class TopLists:
                 **self._ids(rows, top.query, top.src if self.top.reverse else top.dst),
                 **{"rank": top.rank, "probability": probability, "low": low, "high": high},
                 "is_new": outlook.is_new(top.src, top.dst),
+                **self.labelling.columns(top.src, top.dst),
+                **({"why": self.why.of(top.src, top.dst)} if self.why else {}),
             },
             copy=False,
         )

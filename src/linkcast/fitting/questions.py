@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from linkcast.checks import one_of
+from linkcast.arrays import Bools
+from linkcast.checks import SWITCH, one_of
 from linkcast.data import Duration, Role
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks, asked_horizon
+from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.lists import TopLists
-from linkcast.fitting.naming import allowed_nodes, named_nodes
+from linkcast.fitting.naming import Named, allowed_nodes, named_nodes
+from linkcast.fitting.phrases import Phrases
+from linkcast.fitting.why import Why
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.top_k import LIST_LENGTH, TopK
 
@@ -31,10 +35,14 @@ class Question:
     new_only: bool = False
     as_of: Any = None
     horizon: Any = None
+    exclude: Any = None
+    explain: bool = False
+    label: Any = None
 
     def __post_init__(self) -> None:
         one_of(["src", "dst"]).check("per", self.per)
         LIST_LENGTH.check("k", self.k)
+        SWITCH.check("explain", self.explain)
 
     def length(self, fitted: Fitted) -> Duration:
         """The horizon."""
@@ -82,18 +90,39 @@ class Question:
                 "activity (linkcast activity), or read a log that has one and name it with dst=."
             )
         asked = self.destinations if self.per == "dst" else self.sources
-        queries = named_nodes(fitted.history, asked, self.per)
-        return TopLists(self.top_k(self.outlook(fitted)), queries)
+        queries, outlook = named_nodes(fitted.history, asked, self.per), self.outlook(fitted)
+        if self.per == "dst":
+            queries = Named(*(x[~self.excluded(outlook)[queries.nodes]] for x in queries))
+        why = self.why(fitted) if self.explain else None
+        return TopLists(
+            self.top_k(outlook), queries, Labelling(fitted.history.events, self.label), why
+        )
+
+    def why(self, fitted: Fitted) -> Why:
+        outlook, labelling = self.outlook(fitted), Labelling(fitted.history.events, self.label)
+        return Why(Phrases(outlook, labelling, fitted.settings.model), self.per == "dst")
 
     def top_k(self, outlook: Outlook) -> TopK:
         reverse = self.per == "dst"
         choice, role = (self.sources, "src") if reverse else (self.destinations, "dst")
         allowed = allowed_nodes(outlook.window.cutoff, choice, role)  # type: ignore[arg-type]
+        if self.exclude is not None and not reverse:
+            allowed = allowed & ~self.excluded(outlook)[:-1]
         return TopK(outlook, allowed, int(self.k), self.new_only, reverse)
+
+    def excluded(self, outlook: Outlook) -> Bools:
+        """`[nodes + 1]`: the destinations that are never offered. The last is for unknown ids."""
+        if self.exclude is None:
+            return np.zeros(outlook.history.node_count + 1, bool)
+        return np.append(allowed_nodes(outlook.window.cutoff, self.exclude, "dst"), False)
 
     def summary(self) -> dict[str, Any]:
         """What tells it from other questions of the same `k` and horizon, as JSON values."""
-        named = {"sources": self.sources, "destinations": self.destinations}
+        named = {
+            "sources": self.sources,
+            "destinations": self.destinations,
+            "exclude": self.exclude,
+        }
         digests = {name: _digest(ids) for name, ids in named.items() if ids is not None}
         return {"per": self.per, "new_only": bool(self.new_only), **digests}
 

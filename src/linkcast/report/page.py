@@ -1,73 +1,87 @@
 """The report as one HTML file that fetches nothing."""
 
-import base64
-import io
-from functools import reduce
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
+from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
-from linkcast.fitting.answers import pair_facts
 from linkcast.fitting.questions import Question
-from linkcast.report import plots, wording
-from linkcast.report.findings import MOST_ROWS, Findings, Forecaster, likeliest
+from linkcast.fitting.wording import counted, nouns
+from linkcast.report import wording
+from linkcast.report.excerpt import Excerpt
+from linkcast.report.findings import Findings, Forecaster
+from linkcast.report.listing import ENDS, Listing
+from linkcast.report.verdict import RULES, Verdict
 
 if TYPE_CHECKING:
     from jinja2 import Template
-    from matplotlib.figure import Figure
 
-_RULES = {
-    "edgebank": "pairs that linked before",
-    "recency": "the most recent partners",
-    "popularity": "whatever is popular",
-    "counts": "the most frequent partners",
-    "katz": "strong and indirect ties",
-}
+_COLUMNS = ["src", "dst", "rank", "probability", "low", "high", "is_new"]
 
 
 def write_report(
     forecaster: Forecaster,
     path: str | PathLike[str],
-    forecast: pd.DataFrame | None = None,
+    forecast: pd.DataFrame | Excerpt | None = None,
     *,
-    as_of: Any = None,
     backtest: bool = True,
-    horizon: Any = None,
+    **question: Any,
 ) -> None:
-    """Writes the page for `forecast`, made `as_of` that time; by default every source's top 10.
+    """Writes the page on whether to trust a forecast, with its lists from both ends.
 
-    With `backtest`, one is run unless the forecaster carries one.
+    Args:
+        forecaster: A fitted model.
+        path: The HTML file.
+        forecast: One that the model made. By default it is made now.
+        backtest: Whether to run one, unless the model carries one for this question.
+        question: The arguments of `Forecaster.forecast`, such as `as_of`, `exclude` and `label`.
     """
+    fitted = forecaster.fitted
     with atomic_write(path) as draft:
-        if forecast is None:
-            forecast = reduce(
-                likeliest, Question(as_of=as_of, horizon=horizon).lists(forecaster.fitted).frames()
-            )
-        page = _render(
-            forecaster, Findings.of(forecaster, as_of, backtest, horizon), likeliest(forecast)
-        )
-        draft.write_text(page, encoding="utf-8")
+        if isinstance(forecast, pd.DataFrame):
+            question = _question_of(forecast) | question
+        asked = Question(**question)
+        if not isinstance(forecast, Excerpt):
+            chunks = asked.lists(fitted).frames() if forecast is None else [forecast]
+            forecast = Excerpt.of(chunks, asked.per)
+        found = Findings.of(fitted, asked, backtest)
+        draft.write_text(_render(found, Listing(fitted, asked, forecast)), encoding="utf-8")
 
 
-def _render(forecaster: Forecaster, found: Findings, forecast: pd.DataFrame) -> str:
-    drawn = plots.draw(found) | {"narrow_activity": plots.draw_activity(found, plots.NARROW)}
-    events = forecaster.fitted.history.events
+def _question_of(forecast: pd.DataFrame) -> dict[str, Any]:
+    """As far as its rows show it."""
+    if lacking := [name for name in _COLUMNS if name not in forecast]:
+        raise LinkcastError(f"The forecast has no column {lacking[0]!r}. Make it with forecast().")
+    if forecast.empty:
+        return {}
+    per = "dst" if forecast.duplicated(["src", "rank"]).any() else "src"
+    return {"per": per, "k": int(forecast["rank"].max()), "new_only": forecast["is_new"].all()}
+
+
+def _render(found: Findings, listing: Listing) -> str:
+    fitted, question, tested = listing.fitted, listing.question, found.backtest
+    period = wording.period(found.clock, found.horizon)
+    periods = period.counted(len(tested.windows)).removeprefix("1 ") if tested else ""
     return _template().render(
-        label=forecaster.fitted.settings.label,
-        seed=forecaster.fitted.settings.seed,
-        notes=forecaster.fitted.notes,
-        events=events,
-        ends=_column_titles(events.schema.columns),
+        settings=fitted.settings,
+        notes=fitted.notes,
+        silence=question.silence(fitted),
+        events=fitted.history.events,
+        question=question,
+        nouns=dict(zip(ENDS, nouns(fitted.history.schema), strict=True)),
         found=found,
-        window=wording.window_text(found.clock, *found.window),
-        backtest=found.backtest,
-        rules=_RULES,
-        images={name: _data_uri(figure) for name, figure in drawn.items()},
-        rows=list(_with_facts(forecast, forecaster, found).itertuples()),
-        most_rows=MOST_ROWS,
+        period=period,
+        periods=periods,
+        dates=partial(wording.dates, found.clock),
+        moment=partial(wording.moment, found.clock),
+        backtest=tested if tested and not tested.skipped else None,
+        verdict=Verdict.of(tested, periods),
+        rules=RULES,
+        listing=listing,
+        hits=listing.forecast.hits(fitted, question.as_of, question.horizon),
     )
 
 
@@ -81,29 +95,8 @@ def _template() -> "Template":
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
-        percent=wording.percent, rounded=wording.rounded, counted=wording.counted
+        percent=wording.percent, rounded=wording.rounded, counted=counted, whole="{:,}".format
     )
     return environment.get_template("page.html")
-
-
-def _column_titles(columns: tuple[str, ...]) -> tuple[str, ...]:
-    return ("source", "destination") if columns[0].isdecimal() else columns[:2]
-
-
-def _with_facts(forecast: pd.DataFrame, forecaster: Forecaster, found: Findings) -> pd.DataFrame:
-    facts = pair_facts(forecaster.fitted.history, forecast)
-    ages = found.clock.values(found.window[0]) - facts["last"].to_numpy()
-    if found.clock.dated:
-        ages = ages / np.timedelta64(1, "s")
-    pairs = zip(facts["count"].tolist(), ages.tolist(), strict=True)
-    return forecast.assign(facts=[wording.pair_facts(*pair, found.clock) for pair in pairs])
-
-
-def _data_uri(figure: "Figure") -> str:
-    import matplotlib
-
-    image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "linkcast"}):  # The same page every time.
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

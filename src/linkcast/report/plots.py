@@ -1,4 +1,7 @@
-"""The report's plots, as matplotlib figures that need no pyplot and no screen."""
+"""The report's findings as matplotlib figures, which need no pyplot and no screen.
+
+The page draws its own charts in HTML, and so is spared the import.
+"""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -6,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linkcast.backtesting import Backtest
-from linkcast.report.findings import Findings, Forecaster
+from linkcast.data import Events
+from linkcast.errors import LinkcastError
+from linkcast.fitting.questions import Question
+from linkcast.report.findings import Findings, Forecaster, saved_backtest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,7 +20,10 @@ if TYPE_CHECKING:
 
 Size = tuple[float, float]
 WIDE, NARROW = (10.0, 2.6), (4.3, 3.0)
-"""Inches: across the page, and in a column or on a phone."""
+"""In inches."""
+
+_YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
+"""In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
 
 _BLUE, _PALE, _GREY, _AMBER, _SOFT = "#1f66b3", "#c9dcf1", "#aab4be", "#d9820b", "#566472"
 
@@ -26,11 +35,11 @@ def figures(
 
     The middle three need a back-test, and the last needs a model that trains.
     """
-    return draw(Findings.of(forecaster, as_of, backtest))
-
-
-def draw(found: Findings) -> dict[str, "Figure"]:
-    drawn = {"activity": draw_activity(found, WIDE)}
+    fitted, saved = forecaster.fitted, saved_backtest(forecaster)
+    question = Question(as_of=as_of, k=saved.k if saved else 10)
+    _check_drawable(fitted.history.events, question.window(fitted)[1])
+    found = Findings.of(fitted, question, backtest)
+    drawn = {"activity": _activity(found)}
     if found.backtest and not found.backtest.skipped:
         drawn |= {name: plot(found.backtest) for name, plot in _BACKTEST_PLOTS.items()}
     if len(found.training_log):
@@ -38,11 +47,20 @@ def draw(found: Findings) -> dict[str, "Figure"]:
     return drawn
 
 
-def draw_activity(found: Findings, size: Size) -> "Figure":
-    figure, (axes,) = _canvas(size)
+def _check_drawable(events: Events, end: int) -> None:
+    clock, start = events.schema.clock, int(events.time[0])
+    if clock.dated and not _YEAR_500 < start // clock.scale <= end // clock.scale < _YEAR_9000:
+        raise LinkcastError(
+            f"A figure can't show the dates from {clock.format_instant(start)} to "
+            f"{clock.format_instant(end)}. Correct the log's placeholder dates, or as_of."
+        )
+
+
+def _activity(found: Findings) -> "Figure":
+    figure, (axes,) = _canvas(WIDE)
     place, (start, end) = lambda ticks: found.clock.values(found.clock.local(ticks)), found.window
     past = found.activity
-    edges = place(np.append(past["start"], past["start"].iloc[-1] + end - start))
+    edges = place(np.append(past["start"], past["end"].iloc[-1]))
     axes.stairs(past["pairs"], edges, fill=True, color="#e3e8ed", label="with a newcomer")
     axes.stairs(past["known"], edges, fill=True, color=_PALE, label="among known ids")
     axes.stairs(past["known"], edges, baseline=None, color=_BLUE, linewidth=1.2)
@@ -53,8 +71,8 @@ def draw_activity(found: Findings, size: Size) -> "Figure":
     axes.set(ylabel="pairs that linked", ylim=(0, None))
     axes.margins(x=0.01)
     if found.clock.dated:
-        _label_dates(axes, most=int(size[0]) + 2)
-    _legend(figure, columns=3 if size == WIDE else 2)
+        _label_dates(axes, most=12)
+    _legend(figure, columns=3)
     return figure
 
 
@@ -64,7 +82,7 @@ def _standings(tested: Backtest) -> "Figure":
     colors = [_BLUE] + [_GREY] * (len(recalls) - 1)
     bars = axes.barh([standing.label for standing in tested.standings], recalls, 0.65, color=colors)
     axes.bar_label(bars, fmt="{:.1%}", padding=4, color=_SOFT, fontsize=9)
-    axes.set(xlabel=f"share of true links found in the top {tested.k}", xticks=[])
+    axes.set(xlabel=f"recall@{tested.k}: what the average list caught, of what it could", xticks=[])
     axes.margins(x=0.15)
     axes.spines["bottom"].set_visible(False)
     axes.invert_yaxis()
@@ -103,8 +121,7 @@ def _kinds(tested: Backtest) -> "Figure":
 
 def _training(found: Findings) -> "Figure":
     figure, (losses, quality) = _canvas(NARROW, rows=2)
-    log = found.training_log
-    metric = log.columns.difference(_LOG_COLUMNS)[0]
+    log, metric = found.training_log, found.training_metric
     validated = log.dropna(subset=[metric])
     losses.plot(log["epoch"], log["nll"] + log["kl"], ".-", color=_GREY)
     losses.set(ylabel="loss")
@@ -114,7 +131,6 @@ def _training(found: Findings) -> "Figure":
     return figure
 
 
-_LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
 _BACKTEST_PLOTS: dict[str, Callable[[Backtest], "Figure"]] = {
     "standings": _standings,
     "reliability": _reliability,

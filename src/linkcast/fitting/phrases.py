@@ -1,0 +1,114 @@
+"""For each reason, what the log shows of it, in words. It is "" where there is nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linkcast.arrays import Ints
+from linkcast.data import Clock
+from linkcast.fitting.labelling import Labelling
+from linkcast.fitting.wording import Noun, ago, counted, length_text, nouns, rough_length
+from linkcast.forecasting import ablation
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.precedents import Precedents
+
+Phrase = Callable[[Ints, Ints], list[str]]
+
+_RECENT_HORIZONS = 4
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """Ages count back from the cut-off. `model` is the name of the one whose score is a reason."""
+
+    outlook: Outlook
+    labelling: Labelling
+    model: str
+
+    def of(self, reason: str) -> Phrase:
+        features = ", ".join(each.column for each in self.outlook.history.schema.features[:3])
+        phrases: dict[str, Phrase] = {
+            ablation.HISTORY: self.history,
+            ablation.COOCCURRENCE: self._cooccurrence,
+            ablation.NEIGHBORS: self._neighbors,
+            ablation.ATTRIBUTES: self._attributes,
+            ablation.SOURCE: lambda src, _: self._recent(src, reverse=False),
+            ablation.DESTINATION: lambda _, dst: self._recent(dst, reverse=True),
+            ablation.EDGE_FEATURES: lambda src, _: [f"raised by past {features}"] * len(src),
+            ablation.SCORE: lambda src, _: [f"raised by {self.model}'s score"] * len(src),
+        }
+        return phrases[reason]
+
+    def history(self, src: Ints, dst: Ints) -> list[str]:
+        """A pair that has only linked the other way is told that way."""
+        history, known = self.outlook.history, self.outlook.facts(src, dst)
+        back = self.outlook.facts(dst, src)
+        count = np.where(known.count > 0, known.count, -back.count)
+        last = history.time[np.where(known.count > 0, known.last_event, back.last_event)]
+        ages, gaps = self.outlook.window.cutoff.time - last, self._precedents.usual_gap(src, dst)
+        return list(map(self._past, count.tolist(), ages.tolist(), gaps.tolist()))
+
+    def newcomers(self, src: Ints, dst: Ints) -> list[str]:
+        """Which ends have no past."""
+        known, (source, destination) = self.outlook.facts(src, dst), self._nouns
+        said = ["", f"new {source.one}", f"new {destination.one}"]
+        said.append(f"new {source.one} and {destination.one}")
+        return [said[each] for each in (known.src_count == 0) + 2 * (known.dst_count == 0)]
+
+    def _past(self, count: int, age: int, gap: float) -> str:
+        when, way = ago(self._clock, age), " the other way" * (count < 0)
+        if gap == gap:
+            return f"usually every {rough_length(self._clock, gap).removeprefix('1 ')}, last {when}"
+        if abs(count) > 1:
+            return f"{counted(abs(count), 'time')}{way}, last {when}"
+        return f"once{way}, {when}" if count else ""
+
+    def _cooccurrence(self, src: Ints, dst: Ints) -> list[str]:
+        follows, beside, _ = self._precedents.cooccurring(src, dst)
+        return self._first(("often follows {}", follows), ("often goes with {}", beside))
+
+    def _neighbors(self, src: Ints, dst: Ints) -> list[str]:
+        follows, beside, shared = self._precedents.cooccurring(src, dst)
+        shared[shared == np.where(follows >= 0, follows, beside)] = -1  # That has been said.
+        options = [(f"shares {self._nouns[0].many} with {{}}", shared)]
+        if not self.outlook.history.schema.bipartite:
+            options.insert(0, ("both link with {}", self._precedents.common_neighbor(src, dst)))
+        return self._first(*options)
+
+    def _attributes(self, src: Ints, dst: Ints) -> list[str]:
+        like, similar = (self._precedents.alike(src, dst, reverse) for reverse in (False, True))
+        return self._first(
+            ("like {}", like), (f"chosen by a similar {self._nouns[0].one}", similar)
+        )
+
+    def _recent(self, nodes: Ints, reverse: bool) -> list[str]:
+        cutoff, noun = self.outlook.window.cutoff, self._nouns[not reverse]
+        since = self._clock.after(cutoff.time, cutoff.horizon, -_RECENT_HORIZONS)
+        length = length_text(self._clock, _RECENT_HORIZONS * cutoff.horizon)
+        verb = "chosen by" if reverse else "chose"
+        return [
+            f"{verb} {noun.counted(count)} in the last {length}" if count else ""
+            for count in self._precedents.partners_since(since, reverse)[nodes].tolist()
+        ]
+
+    def _first(self, *options: tuple[str, Ints]) -> list[str]:
+        """For each pair, the first text that has a node to name."""
+        said = np.full(len(options[0][1]), "", object)
+        for text, nodes in reversed(options):
+            names = self.labelling.names(nodes[nodes >= 0])
+            said[nodes >= 0] = [text.format(name) for name in names]
+        return said.tolist()
+
+    @cached_property
+    def _precedents(self) -> Precedents:
+        return Precedents(self.outlook.window.cutoff)
+
+    @cached_property
+    def _nouns(self) -> tuple[Noun, Noun]:
+        return nouns(self.outlook.history.schema)
+
+    @property
+    def _clock(self) -> Clock:
+        return self.outlook.history.schema.clock

@@ -1,0 +1,79 @@
+"""The `why` column: the reasons that raised a pair the most, where the log has a fact to show."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from linkcast.arrays import Ints
+from linkcast.fitting.phrases import Phrases
+from linkcast.forecasting.ablation import (
+    DESTINATION,
+    HISTORY,
+    NEIGHBORS,
+    SCORE,
+    SOURCE,
+    TIMING,
+)
+from linkcast.forecasting.attribution import OBSERVED, attribution
+
+LEAST_CONTRIBUTION = 0.05
+
+_MOST_REASONS = 2
+_READ_BY_RULE = {
+    "edgebank": [HISTORY],
+    "recency": [HISTORY, DESTINATION],
+    "popularity": [DESTINATION],
+    "counts": [HISTORY, NEIGHBORS, DESTINATION],
+    "katz": [HISTORY, NEIGHBORS],
+}
+"""What a rule's score is made of, the weightiest first."""
+
+
+@dataclass(frozen=True)
+class Why:
+    phrases: Phrases
+    reverse: bool = False
+    """Whether the lists are destinations'. A list's own node is no reason for its order."""
+
+    def of(self, src: Ints, dst: Ints) -> list[str]:
+        """Up to two reasons a pair: those about the pair by size, then the activity of its ends.
+
+        A pair's own past is enough, where that is the largest.
+        """
+        gains = self._gains(src, dst)
+        said = pd.DataFrame("", gains.index, gains.columns, dtype=object)
+        ends = [SOURCE, DESTINATION] if self.reverse else [DESTINATION, SOURCE]
+        own = gains.drop(columns=ends, errors="ignore")
+
+        def tell(reason: str, rows: Any) -> None:
+            if reason in gains and (rows := rows & (gains[reason] > LEAST_CONTRIBUTION)).any():
+                said.loc[rows, reason] = self.phrases.of(reason)(src[rows], dst[rows])
+
+        tell(HISTORY, True)
+        unfinished = (said[HISTORY] == "") | (own[HISTORY] < own.max(axis=1))
+        for reason in own.columns.difference([HISTORY]):
+            tell(reason, unfinished)
+        for reason, room in zip(ends, (_MOST_REASONS, 1), strict=True):
+            tell(reason, unfinished & ((said != "").sum(axis=1) < room))
+        order = np.argsort(-own.reindex(columns=gains.columns).to_numpy(), axis=1, kind="stable")
+        ranked = np.take_along_axis(said.to_numpy(), order, axis=1).tolist()
+        reasons = ["; ".join(list(filter(None, row))[:_MOST_REASONS]) for row in ranked]
+        return self._completed(reasons, src, dst)
+
+    def _gains(self, src: Ints, dst: Ints) -> pd.DataFrame:
+        """`[pairs, reasons]`. One phrase tells a pair's history and its timing."""
+        gains = attribution(self.phrases.outlook, src, dst).contributions
+        gains = gains.drop(columns=OBSERVED, errors="ignore")
+        if TIMING in gains:
+            gains[HISTORY] += gains.pop(TIMING)
+        elif reasons := _READ_BY_RULE.get(self.phrases.model):
+            raised = gains[SCORE] > LEAST_CONTRIBUTION
+            gains = pd.DataFrame({x: raised / place for place, x in enumerate(reasons, 1)})
+        return gains if HISTORY in gains else gains.assign(**{HISTORY: 0.0})
+
+    def _completed(self, reasons: list[str], src: Ints, dst: Ints) -> list[str]:
+        """A newcomer is called one, and no pair is left without a word."""
+        told = zip(self.phrases.newcomers(src, dst), reasons, strict=True)
+        return ["; ".join(filter(None, parts)) or "no strong sign" for parts in told]
