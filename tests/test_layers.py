@@ -13,7 +13,7 @@ LAYERS = [
     *["errors", "checks", "arrays", "claims", "memo", "progress", "distributed", "files"],
     *["streams", "data", "storage", "history", "updating", "metrics", "retrieval", "forecasting"],
     *["nn", "training", "models", "fitting", "backtesting", "report", "forecaster"],
-    *["evaluation", "reproduce", "pretraining", "__init__", "cli", "__main__"],
+    *["evaluation", "reproduce", "pretraining", "server", "__init__", "cli", "__main__"],
 ]
 
 
@@ -61,6 +61,11 @@ def test_a_rule_is_built_without_torch():
     code += "import linkcast.models.snapshot.series; distributed.join(); distributed.gather(0); "
     code += "models.MODELS['counts'](models.Setup(device='auto'))"
     assert not imported_by(code) & {"torch", "scipy.special"}
+
+
+def test_only_the_service_needs_its_extra():
+    code = "from linkcast import cli, evaluation, forecaster"
+    assert not imported_by(code) & {"fastapi", "pydantic", "starlette", "uvicorn"}
 
 
 def test_drawing_is_imported_when_used():

@@ -21,6 +21,7 @@ from linkcast.cli import (
     missing,
     reproduce,
     score,
+    serve,
     update,
     upkeep,
 )
@@ -42,6 +43,7 @@ for function in (
     upkeep.forget,
     upkeep.refit,
     upkeep.events,
+    serve.serve,
     score.score,
     explain.explain,
     missing.missing,

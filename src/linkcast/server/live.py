@@ -1,0 +1,113 @@
+"""A model file that takes events while it answers, and that other processes may change too."""
+
+import time
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+from linkcast.arrays import State
+from linkcast.data import Events
+from linkcast.errors import LinkcastError
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.questions import Question
+from linkcast.fitting.state import to_state
+from linkcast.fitting.upkeep import with_entries
+from linkcast.forecaster import load
+from linkcast.server.intake import Posting, Receipt, accepted
+from linkcast.storage import Journal, Revision, locked
+from linkcast.updating import LoadedFiles
+from linkcast.updating.entries import as_entry
+
+_SAVE_SECONDS, _SAVE_SHARE = 60.0, 0.02
+
+
+class Snapshot(NamedTuple):
+    fitted: Fitted
+    pending: tuple[Events, ...] = ()
+    """In the journal, and not yet in `fitted`."""
+
+
+class LiveModel:
+    """Any thread may read `snapshot` and call `apply`. The other methods are for one writer."""
+
+    def __init__(self, path: Path, device: str = "auto") -> None:
+        self._path, self._device, self._journal = path, device, Journal.of(path)
+        self._applying, self._swapping = Lock(), Lock()
+        self._revision: Revision | None = None
+        self._stamp: Any = None
+        self._save_at = time.monotonic() + _SAVE_SECONDS
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Loads the file if another process has changed it or its journal."""
+        if (stamp := self._stamp_now()) != self._stamp:
+            fitted = _ready(load(self._path, device=self._device).fitted)
+            with self._applying, self._swapping:
+                self.snapshot, self._stamp, self._revision = Snapshot(fitted), stamp, None
+
+    def add(self, postings: list[Posting]) -> list[Receipt | LinkcastError]:
+        """Takes or refuses each posting whole. Those taken are on the disk when it returns."""
+        with locked(self._path):
+            self.refresh()
+            (fitted, pending), fresh = self.snapshot, list[Events]()
+            results: list[Receipt | LinkcastError] = []
+            for posting in postings:
+                try:
+                    events, receipt = accepted(posting, fitted.history, [*pending, *fresh])
+                except LinkcastError as refusal:
+                    results.append(refusal)
+                else:
+                    fresh += [events] if len(events) else []
+                    results.append(receipt)
+            if fresh:
+                self._write(list(map(as_entry, fresh)))
+                with self._swapping:
+                    fitted, pending = self.snapshot
+                    self.snapshot = Snapshot(fitted, (*pending, *fresh))
+        return results
+
+    def apply(self) -> None:
+        """Swaps in a fit that has the pending events, and has learned from them."""
+        with self._applying:
+            fitted, applied = self.snapshot
+            if applied:
+                fitted = _ready(with_entries(fitted, list(map(as_entry, applied))))
+                with self._swapping:
+                    self.snapshot = Snapshot(fitted, self.snapshot.pending[len(applied) :])
+
+    def tend(self, closing: bool = False) -> None:
+        """Follows other writers, and now and then folds the journal into the model file."""
+        if not closing:
+            self.refresh()
+        if (closing or time.monotonic() > self._save_at) and self._journal.path.exists():
+            self._save_at = time.monotonic() + _SAVE_SECONDS
+            with locked(self._path):
+                self.refresh()
+                self.apply()
+                fitted, started = self.snapshot.fitted, time.monotonic()
+                LoadedFiles().write(self._path, to_state(fitted), fitted.history.events, False)
+                self._stamp, self._revision = self._stamp_now(), None
+            self._save_at += (time.monotonic() - started) / _SAVE_SHARE
+
+    def _write(self, entries: list[State]) -> None:
+        # After a failed write the stamp differs, so the next one starts from what is on the disk.
+        self._revision = self._journal.append(self._revision or self._journal.read()[0], entries)
+        self._stamp = self._stamp_now()
+
+    def _stamp_now(self) -> list[tuple[int, ...] | None]:
+        return [_stamp(self._journal.model), _stamp(self._journal.path)]
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _ready(fitted: Fitted) -> Fitted:
+    """Itself, after the learning and the tables that its first question would have waited for."""
+    history = fitted.advanced().history
+    Question().outlook(fitted).estimate(history.src[-1:], history.dst[-1:])
+    return fitted

@@ -1,0 +1,123 @@
+"""Who does what, and when. Forecasts run on the event loop; threads write and learn.
+
+Under the interpreter's lock a second thread would not answer sooner, and requests wait in their
+sockets to make the next batch.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from typing import Any, TypeVar
+
+from linkcast.errors import LinkcastError
+from linkcast.fitting.fitted import Fitted
+from linkcast.server import answering
+from linkcast.server.batching import Batcher
+from linkcast.server.intake import Posting, Receipt
+from linkcast.server.live import LiveModel
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_POLL_SECONDS, _LONGEST_WAIT = 0.25, 1.0
+_APPLY_SHARE, _BURST_SECONDS = 0.1, 0.25
+"""A token bucket: the share of the time that applying events may take, and its depth."""
+_BUSY_QUESTIONS, _BUSY_SECONDS = 10, 0.25
+
+
+class Unavailable(LinkcastError):
+    """The request may be right, but the model's files can't be used now."""
+
+
+class Service:
+    def __init__(self, live: LiveModel) -> None:
+        self.live, self._writer = live, ThreadPoolExecutor(1, "writer")
+        self._forecasts = Batcher[answering.Asked, bytes](self._answer)
+        self._postings = Batcher[Posting, Receipt](self._commit)
+        self._applies = Batcher[None, None](self._apply)
+        self._asked_at = deque([-_BUSY_SECONDS], _BUSY_QUESTIONS)
+        self._rested_at, self._behind = 0.0, asyncio.Event()
+
+    async def forecast(self, asked: answering.Asked) -> bytes:
+        await self._note_question()
+        return await self._forecasts(asked)
+
+    async def score(self, pairs: list[tuple[Any, Any]], horizon: str | None) -> bytes:
+        await self._note_question()
+        return await asyncio.to_thread(answering.scores, self.live.snapshot.fitted, pairs, horizon)
+
+    async def add(self, posting: Posting) -> Receipt:
+        """Events in a steady stream are acknowledged first, and applied in groups."""
+        receipt = await self._postings(posting)
+        if self._rested_at <= time.monotonic():
+            await self.caught_up()
+        self._behind.set()
+        return receipt
+
+    async def caught_up(self) -> Fitted:
+        """The fit, with all acknowledged events unless that takes too long."""
+        if self.live.snapshot.pending:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._applies(None), _LONGEST_WAIT)
+        return self.live.snapshot.fitted
+
+    @asynccontextmanager
+    async def running(self, _: object) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(job) for job in (self._keep_applying(), self._keep_tending())]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await self._tend(closing=True)
+
+    async def _note_question(self) -> None:
+        """Only in light traffic does a question wait for events to be applied."""
+        self._asked_at.append(now := time.monotonic())
+        if now - self._asked_at[0] > _BUSY_SECONDS:
+            await self.caught_up()
+
+    async def _answer(self, batch: list[answering.Asked]) -> list[bytes | LinkcastError]:
+        return answering.forecasts(self.live.snapshot.fitted, batch)
+
+    async def _commit(self, postings: list[Posting]) -> list[Receipt | LinkcastError]:
+        try:
+            return await self._as_writer(self.live.add, postings)
+        except LinkcastError as error:
+            raise Unavailable(str(error)) from error
+
+    async def _apply(self, waiting: list[None]) -> list[None]:
+        started = time.monotonic()
+        await asyncio.to_thread(self.live.apply)
+        now = time.monotonic()
+        earliest = max(self._rested_at, started - _BURST_SECONDS / _APPLY_SHARE)
+        self._rested_at = min(earliest + (now - started) / _APPLY_SHARE, now + _LONGEST_WAIT)
+        return waiting
+
+    async def _keep_applying(self) -> None:
+        while await self._behind.wait():
+            await asyncio.sleep(self._rested_at - time.monotonic())
+            self._behind.clear()
+            try:
+                await self._applies(None)
+            except Exception:
+                log.exception("The latest events are safe in the journal, but can't be applied.")
+
+    async def _keep_tending(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            await self._tend()
+
+    async def _tend(self, closing: bool = False) -> None:
+        try:
+            await self._as_writer(self.live.tend, closing)
+        except Exception as error:
+            log.warning(f"{error} The service answers from the model as it last was.")
+
+    async def _as_writer(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._writer, work, *arguments)
