@@ -78,6 +78,15 @@ def test_a_given_forecast_is_judged_by_a_back_test_of_its_own_question(model, wr
         written(model, model.score([("Ada", "honey")]))
 
 
+def test_a_given_forecast_brings_its_window(model, written):
+    model = copy.deepcopy(model)
+    forecast = model.forecast(k=1, as_of="2024-03-04", horizon="14d")
+    assert "5 to 18 March 2024" in written(model, forecast, backtest=False)
+    model.update(pd.DataFrame({"src": ["Ada"], "dst": ["honey"], "time": ["2024-03-06"]}))
+    with pytest.raises(lc.LinkcastError, match="updated since"):
+        written(model, forecast)
+
+
 def test_a_back_test_older_than_the_history_is_dated(model, report, written):
     later = pd.DataFrame({"src": ["Ada"], "dst": ["honey"], "time": ["2024-03-06"]})
     note = "That trial ends at 3 March 2024"

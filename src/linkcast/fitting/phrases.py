@@ -28,7 +28,9 @@ class Phrases:
     model: str
 
     def of(self, reason: str) -> Phrase:
-        features = ", ".join(each.column for each in self.outlook.history.schema.features[:3])
+        schema = self.outlook.history.schema
+        columns = [feature.column for feature in schema.features[:3]]
+        features = ", ".join(columns + [f"events where {schema.target}"] * bool(schema.target))
         phrases: dict[str, Phrase] = {
             ablation.HISTORY: self.history,
             ablation.COOCCURRENCE: self._cooccurrence,
@@ -37,7 +39,7 @@ class Phrases:
             ablation.SOURCE: lambda src, _: self._recent(src, reverse=False),
             ablation.DESTINATION: lambda _, dst: self._recent(dst, reverse=True),
             ablation.EDGE_FEATURES: lambda src, _: [f"raised by past {features}"] * len(src),
-            ablation.SCORE: lambda src, _: [f"raised by {self.model}'s score"] * len(src),
+            ablation.SCORE: self._score,
         }
         return phrases[reason]
 
@@ -61,9 +63,18 @@ class Phrases:
         when, way = ago(self._clock, age), " the other way" * (count < 0)
         if gap == gap:
             return f"usually every {rough_length(self._clock, gap).removeprefix('1 ')}, last {when}"
-        if abs(count) > 1:
-            return f"{counted(abs(count), 'time')}{way}, last {when}"
-        return f"once{way}, {when}" if count else ""
+        # Under a target, "3 times" would be taken for three targets.
+        times = counted(abs(count), "event" if self.outlook.history.schema.target else "time")
+        said = f"{'once' if times == '1 time' else times}{way}, {'last ' * (abs(count) > 1)}{when}"
+        return said if count else ""
+
+    def _score(self, src: Ints, dst: Ints) -> list[str]:
+        """Where a score is the only reason, the pair's past is given beside it, as no reason."""
+        alone = ablation.reasons_of(self.outlook) == [ablation.SCORE]
+        return [
+            f"raised by {self.model}'s score" + f" (so far {past})" * bool(alone and past)
+            for past in self.history(src, dst)
+        ]
 
     def _cooccurrence(self, src: Ints, dst: Ints) -> list[str]:
         follows, beside, _ = self._precedents.cooccurring(src, dst)

@@ -71,6 +71,8 @@ class Why:
         elif reasons := _READ_BY_RULE.get(self.phrases.model):
             raised = gains[SCORE] > LEAST_CONTRIBUTION
             gains = pd.DataFrame({x: raised / place for place, x in enumerate(reasons, 1)})
+            if HISTORY in gains:  # A rule reads no link that went the other way.
+                gains[HISTORY] *= self.phrases.outlook.facts(src, dst).count > 0
         return gains if HISTORY in gains else gains.assign(**{HISTORY: 0.0})
 
     def _completed(self, reasons: list[str], src: Ints, dst: Ints) -> list[str]:

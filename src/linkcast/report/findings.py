@@ -103,7 +103,7 @@ def activity(events: Events, horizon: int) -> pd.DataFrame:
     np.minimum.at(first_seen, events.nodes.node, events.nodes.since)
     rows = []
     for start, stop in pairwise(edges.tolist()):
-        window = events.between(start, stop)
+        window = events.between(start, stop).targets
         pairs = pd.unique(window.src.astype(np.int64) * len(first_seen) + window.dst)
         both_seen = first_seen[np.stack(np.divmod(pairs, len(first_seen)))].max(axis=0)
         rows.append((start, stop, len(pairs), np.count_nonzero(both_seen <= start)))

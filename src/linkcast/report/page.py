@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from linkcast.data.tables.windows import window_of
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
+from linkcast.fitting.fitted import Fitted
+from linkcast.fitting.horizon import Ticks
 from linkcast.fitting.questions import Question
 from linkcast.fitting.wording import counted, nouns
 from linkcast.report import wording
@@ -42,7 +45,7 @@ def write_report(
     fitted = forecaster.fitted
     with atomic_write(path) as draft:
         if isinstance(forecast, pd.DataFrame):
-            question = _question_of(forecast) | question
+            question = _question_of(forecast) | _window_of(forecast, fitted) | question
         asked = Question(**question)
         if not isinstance(forecast, Excerpt):
             chunks = asked.lists(fitted).frames() if forecast is None else [forecast]
@@ -59,6 +62,21 @@ def _question_of(forecast: pd.DataFrame) -> dict[str, Any]:
         return {}
     per = "dst" if forecast.duplicated(["src", "rank"]).any() else "src"
     return {"per": per, "k": int(forecast["rank"].max()), "new_only": forecast["is_new"].all()}
+
+
+def _window_of(forecast: pd.DataFrame, fitted: Fitted) -> dict[str, Any]:
+    """The `as_of` and the `horizon` of a forecast that knows its window."""
+    clock, window = fitted.history.schema.clock, window_of(forecast)
+    if window is None or fitted.settings.task == "missing":
+        return {}
+    start, end = map(clock.instant, window)
+    if start < fitted.history.time[-1]:
+        raise LinkcastError(
+            f"This forecast was made at {window[0]}, and the model has been updated since. "
+            "Forecast again, or see how that one fared with check."
+        )
+    horizon = None if fitted.window(start)[1] == end else Ticks(end - start)
+    return {"as_of": Ticks(start) if start > fitted.history.time[-1] else None, "horizon": horizon}
 
 
 def _render(found: Findings, listing: Listing) -> str:
