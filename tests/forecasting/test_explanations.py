@@ -133,6 +133,13 @@ def test_why_does_not_depend_on_who_else_is_asked_about(shop):
         assert alone.why.tolist() == every.why[every.src == customer].tolist()
 
 
+def test_an_excluded_product_is_no_reason(shop):
+    why = shop.forecast(new_only=True, explain=True).why
+    commonest = why.str.extract("often follows ([^;]+)")[0].mode()[0]
+    why = shop.forecast(new_only=True, explain=True, exclude=commonest).why
+    assert not why.str.contains(f"(?:follows|with) {commonest}(?:;|$)").any()
+
+
 def test_a_rhythm_is_told():
     days = pd.date_range(end=ORDERS.date.max() - pd.Timedelta("8D"), periods=8, freq="9D")
     regular = pd.DataFrame({"customer": "Ada", "product": "honey", "date": days})

@@ -6,7 +6,6 @@ import pytest
 
 import linkcast as lc
 from linkcast.data.strays import count_gaps
-from linkcast.report import figures
 from tests.updating.logs import DAY, START, assert_refused, by_day, fitted, orders
 
 LOG, WEEK = orders(), orders(70, 77)
@@ -95,8 +94,8 @@ def test_gaps_are_counted_as_by_a_scan():
         assert count_gaps(times, length) == (np.diff(times) >= length).sum()
 
 
-def test_a_figure_names_a_placeholder_that_was_forced_in():
+def test_a_report_names_a_placeholder_that_was_forced_in(tmp_path):
     model = lc.Forecaster("counts", horizon="7d").fit(LOG)
     model.update(WEEK[:1].assign(time="9999-12-31"), force=True)
     with pytest.raises(lc.LinkcastError, match="placeholder"):
-        figures(model, backtest=False)
+        model.report(tmp_path / "report.html", backtest=False)

@@ -109,6 +109,7 @@ def forecast(
     """Forecast the next window's links from a log, or from a saved model without training."""
     inputs = [*source.files, *question.files, *(reading.nodes or [])]
     check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
+    from linkcast.fitting import questions
     from linkcast.report import add_backtest, saved_backtest, write_report
     from linkcast.report.excerpt import Excerpt
 
@@ -128,15 +129,16 @@ def forecast(
     tested = saved_backtest(forecaster, **arguments)
     if backtest and (report or not saved) and not (tested and tested.is_complete):
         tested = add_backtest(forecaster, **arguments)
-    chunks = forecaster.forecast_chunks(**arguments)
+    lists = questions.Question(**arguments).lists(forecaster.fitted)
+    excerpt = Excerpt(lists.top.outlook, question.per)
+    chunks = excerpt.passing(lists)
     if not leads:
         return drain(chunks)
     _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
         models.save_model(forecaster, save, force)
-    excerpt = Excerpt(question.per)
-    Delivery(excerpt.passing(chunks), out).show(excerpt.likeliest)
-    _tell_hits(excerpt.hits(forecaster.fitted, question.as_of, horizon), excerpt.all_rows)
+    Delivery(chunks, out).show(excerpt.likeliest)
+    _tell_hits(excerpt.hits(), excerpt.all_rows)
     if save:
         say(f"Saved the model to {save}.")
     if report:

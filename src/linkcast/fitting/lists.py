@@ -24,6 +24,8 @@ class TopLists:
     queries: Named
     labelling: Labelling
     why: Why | None = None
+    with_estimates: bool = False
+    """Whether frames also have the fields of each row's `Estimate`."""
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """At least one frame, so that an empty forecast still has its columns.
@@ -86,6 +88,7 @@ class TopLists:
                 "is_new": outlook.is_new(top.src, top.dst),
                 **self.labelling.columns(top.src, top.dst),
                 **({"why": self.why.of(top.src, top.dst)} if self.why else {}),
+                **(top.estimate._asdict() if self.with_estimates else {}),
             },
             copy=False,
         )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from linkcast.arrays import Ints
+from linkcast.arrays import Bools, Ints
 from linkcast.data import Clock
 from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.wording import Noun, ago, counted, length_text, nouns, rough_length
@@ -17,6 +17,8 @@ from linkcast.forecasting.precedents import Precedents
 Phrase = Callable[[Ints, Ints], list[str]]
 
 _RECENT_HORIZONS = 4
+_SHORTEST_GAP, _MISSED_TURNS = 1 / 32, 4
+"""In horizons, and in gaps."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Phrases:
     outlook: Outlook
     labelling: Labelling
     model: str
+    excluded: Bools
 
     def of(self, reason: str) -> Phrase:
         schema = self.outlook.history.schema
@@ -49,7 +52,10 @@ class Phrases:
         back = self.outlook.facts(dst, src)
         count = np.where(known.count > 0, known.count, -back.count)
         last = history.time[np.where(known.count > 0, known.last_event, back.last_event)]
-        ages, gaps = self.outlook.window.cutoff.time - last, self._precedents.usual_gap(src, dst)
+        cutoff = self.outlook.window.cutoff
+        ages, gaps = cutoff.time - last, self._precedents.usual_gap(src, dst)
+        # A burst of messages is no rhythm, and nor is one that has long lapsed.
+        gaps[(gaps < _SHORTEST_GAP * cutoff.horizon) | (ages > _MISSED_TURNS * gaps)] = np.nan
         return list(map(self._past, count.tolist(), ages.tolist(), gaps.tolist()))
 
     def newcomers(self, src: Ints, dst: Ints) -> list[str]:
@@ -114,7 +120,7 @@ class Phrases:
 
     @cached_property
     def _precedents(self) -> Precedents:
-        return Precedents(self.outlook.window.cutoff)
+        return Precedents(self.outlook.window.cutoff, self.excluded)
 
     @cached_property
     def _nouns(self) -> tuple[Noun, Noun]:

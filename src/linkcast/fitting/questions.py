@@ -100,7 +100,8 @@ class Question:
 
     def why(self, fitted: Fitted) -> Why:
         outlook, labelling = self.outlook(fitted), Labelling(fitted.history.events, self.label)
-        return Why(Phrases(outlook, labelling, fitted.settings.model), self.per == "dst")
+        phrases = Phrases(outlook, labelling, fitted.settings.model, self.excluded(outlook))
+        return Why(phrases, self.per == "dst")
 
     def top_k(self, outlook: Outlook) -> TopK:
         reverse = self.per == "dst"

@@ -25,6 +25,8 @@ class Precedents:
     """Everything is counted among a node's latest partners, so a hub costs no more than another."""
 
     cutoff: Cutoff
+    unnamed: Bools
+    """`[nodes + 1]`: partners that are never cited."""
 
     def usual_gap(self, src: Ints, dst: Ints) -> Floats:
         """The median of each pair's latest gaps, in ticks; NaN unless they are regular."""
@@ -37,7 +39,7 @@ class Precedents:
         ratio = gaps / gaps.groupby(pair).transform("median")
         near = ratio.between(1 / _LEEWAY, _LEEWAY).groupby(pair)
         regular = (near.mean() >= _REGULAR_SHARE) & (near.size() >= _FEWEST_GAPS)
-        return gaps.groupby(pair).median()[regular].reindex(asked).to_numpy(float)
+        return gaps.groupby(pair).median()[regular].reindex(asked).to_numpy(float, copy=True)
 
     def partners_since(self, time: int, reverse: bool = False) -> Ints:
         """`[nodes + 1]`: each source's distinct partners after `time`, or each destination's."""
@@ -97,7 +99,7 @@ class Precedents:
         distinct, row = np.unique(nodes, return_inverse=True)
         table = np.full((len(distinct), _PARTNERS), -1)
         table[distinct.searchsorted(own[arcs]), _from_the_end(own[arcs])] = other[arcs]
-        return table[row]
+        return np.where(self.unnamed[table], -1, table)[row]
 
     def _latest(self, owners: Ints, nodes: Ints, most: int, among: Bools | bool = True) -> Ints:
         arcs = np.flatnonzero(self._among(nodes)[owners] & among)

@@ -1,17 +1,19 @@
 """As much of a forecast as a page has room for, gathered as its chunks go by."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from linkcast.arrays import Ints
 from linkcast.data import Role
-from linkcast.fitting.answers import expected_hits
-from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.questions import Question
+from linkcast.fitting.lists import TopLists
+from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.predictor import Estimate
 
+ENDS: tuple[Role, Role] = ("src", "dst")
 MOST_ROWS = 60_000
 """For each end's lists: about 3 MB of a page."""
 
@@ -20,6 +22,7 @@ MOST_ROWS = 60_000
 class Excerpt:
     """Whole lists: those that start with the likeliest pairs. `per` is whose lists they are."""
 
+    outlook: Outlook
     per: Role
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     all_rows: int = 0
@@ -28,16 +31,17 @@ class Excerpt:
     """The sum of all rows' probabilities."""
 
     @classmethod
-    def of(cls, chunks: Iterable[pd.DataFrame], per: Role) -> Self:
-        excerpt = cls(per)
+    def of(cls, outlook: Outlook, per: Role, chunks: Iterable[pd.DataFrame]) -> Self:
+        excerpt = cls(outlook, per)
         for chunk in chunks:
             excerpt.add(chunk)
         return excerpt
 
-    def passing(self, chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for chunk in chunks:
+    def passing(self, lists: TopLists) -> Iterator[pd.DataFrame]:
+        """The lists' frames. Their estimates stay here, which saves scoring the rows again."""
+        for chunk in replace(lists, with_estimates=True).frames():
             self.add(chunk)
-            yield chunk
+            yield chunk.drop(columns=list(Estimate._fields))
 
     def add(self, chunk: pd.DataFrame) -> None:
         """No list may be split between chunks."""
@@ -55,11 +59,16 @@ class Excerpt:
     def likeliest(self, count: int) -> pd.DataFrame:
         return self.rows.sort_values("probability", ascending=False, kind="stable").head(count)
 
-    def hits(self, fitted: Fitted, as_of: Any, horizon: Any) -> tuple[float, ...]:
+    def nodes(self) -> tuple[Ints, Ints]:
+        src, dst = (self.outlook.history.vocabulary.lookup(self.rows[end], end) for end in ENDS)
+        return src, dst
+
+    def hits(self) -> tuple[float, ...]:
         """How many rows should come true, and if all of them are here, the 90% range."""
-        if not fitted.calibrated:
+        if self.outlook.context is None:
             return ()
         if len(self.rows) < self.all_rows:
             return (self.promised,)
-        outlook = Question(as_of=as_of, horizon=horizon).outlook(fitted)
-        return expected_hits(outlook, self.rows[["src", "dst"]])
+        kept = [self.rows[name].to_numpy() for name in Estimate._fields if name in self.rows]
+        estimate = Estimate(*kept) if len(kept) == len(Estimate._fields) else None
+        return self.outlook.expected(*self.nodes(), np.ones(len(self.rows)), estimate)

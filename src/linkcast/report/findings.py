@@ -9,10 +9,13 @@ import pandas as pd
 
 from linkcast.backtesting import Backtest, run_backtest
 from linkcast.data import Clock, Events
+from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
 
 _MOST_WINDOWS = 120
+_YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
+"""In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
 _LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
 
 
@@ -38,6 +41,7 @@ class Findings:
     @classmethod
     def of(cls, fitted: Fitted, question: Question, backtest: bool = True) -> "Findings":
         """With `backtest`, one is run unless the model carries one for this question."""
+        _check_drawable(fitted.history.events, question.window(fitted)[1])
         tested, length = _saved(fitted, question), question.length(fitted)
         if tested and not tested.is_complete:
             tested = None
@@ -108,3 +112,12 @@ def activity(events: Events, horizon: int) -> pd.DataFrame:
         both_seen = first_seen[np.stack(np.divmod(pairs, len(first_seen)))].max(axis=0)
         rows.append((start, stop, len(pairs), np.count_nonzero(both_seen <= start)))
     return pd.DataFrame(rows, columns=["start", "end", "pairs", "known"])
+
+
+def _check_drawable(events: Events, end: int) -> None:
+    clock, start = events.schema.clock, int(events.time[0])
+    if clock.dated and not _YEAR_500 < start // clock.scale <= end // clock.scale < _YEAR_9000:
+        raise LinkcastError(
+            f"A report can't draw the dates from {clock.format_instant(start)} to "
+            f"{clock.format_instant(end)}. Correct the log's placeholder dates, or as_of."
+        )

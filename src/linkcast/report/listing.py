@@ -12,9 +12,8 @@ from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.naming import Named
 from linkcast.fitting.questions import Question
 from linkcast.report import excerpt, wording
-from linkcast.report.excerpt import Excerpt
+from linkcast.report.excerpt import ENDS, Excerpt
 
-ENDS: tuple[Role, Role] = ("src", "dst")
 _OVERVIEW_ROWS = 10
 
 
@@ -70,15 +69,14 @@ class Listing:
         turned = replace(question, per=per, explain=False, label=None, **every)
         lists = turned.lists(self.fitted, self.fitted.settings.task)
         kept = Named(*(x[: max(excerpt.MOST_ROWS // question.k, 1)] for x in lists.queries))
-        side = Excerpt.of(replace(lists, queries=kept).own_frames(), per)
+        side = Excerpt.of(lists.top.outlook, per, replace(lists, queries=kept).own_frames())
         side.all_lists += len(lists.queries.nodes) - len(kept.nodes)
         return side
 
     def _described(self, side: Excerpt) -> pd.DataFrame:
         """Its rows with ids as text, their labels and `why`."""
-        rows, question = side.rows, replace(self.question, per=side.per)
-        nodes = [self.fitted.history.vocabulary.lookup(rows[end], end) for end in ENDS]
-        why = question.why(self.fitted)
+        rows, nodes = side.rows, side.nodes()
+        why = replace(self.question, per=side.per).why(self.fitted)
         rows = rows.assign(**why.phrases.labelling.columns(*nodes))
         labels = rows.reindex(columns=[f"{end}_label" for end in ENDS]).astype(object).fillna("")
         told = rows["why"] if "why" in rows else why.of(*nodes)

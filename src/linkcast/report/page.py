@@ -1,5 +1,6 @@
 """The report as one HTML file that fetches nothing."""
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -14,9 +15,9 @@ from linkcast.fitting.horizon import Ticks
 from linkcast.fitting.questions import Question
 from linkcast.fitting.wording import counted, nouns
 from linkcast.report import wording
-from linkcast.report.excerpt import Excerpt
+from linkcast.report.excerpt import ENDS, Excerpt
 from linkcast.report.findings import Findings, Forecaster
-from linkcast.report.listing import ENDS, Listing
+from linkcast.report.listing import Listing
 from linkcast.report.verdict import RULES, Verdict
 
 if TYPE_CHECKING:
@@ -47,9 +48,11 @@ def write_report(
         if isinstance(forecast, pd.DataFrame):
             question = _question_of(forecast) | _window_of(forecast, fitted) | question
         asked = Question(**question)
-        if not isinstance(forecast, Excerpt):
-            chunks = asked.lists(fitted).frames() if forecast is None else [forecast]
-            forecast = Excerpt.of(chunks, asked.per)
+        if forecast is None:
+            lists = replace(asked.lists(fitted), with_estimates=True)
+            forecast = Excerpt.of(lists.top.outlook, asked.per, lists.frames())
+        elif isinstance(forecast, pd.DataFrame):
+            forecast = Excerpt.of(asked.outlook(fitted), asked.per, [forecast])
         found = Findings.of(fitted, asked, backtest)
         draft.write_text(_render(found, Listing(fitted, asked, forecast)), encoding="utf-8")
 
@@ -75,7 +78,10 @@ def _window_of(forecast: pd.DataFrame, fitted: Fitted) -> dict[str, Any]:
             f"This forecast was made at {window[0]}, and the model has been updated since. "
             "Forecast again, or see how that one fared with check."
         )
-    horizon = None if fitted.window(start)[1] == end else Ticks(end - start)
+    own = fitted.plan.horizon
+    unit = own // own.months if own.months else own
+    steps = clock.steps_between(start, end, unit)
+    horizon = Ticks(steps * unit if clock.after(start, unit, steps) == end else end - start)
     return {"as_of": Ticks(start) if start > fitted.history.time[-1] else None, "horizon": horizon}
 
 
@@ -99,7 +105,7 @@ def _render(found: Findings, listing: Listing) -> str:
         verdict=Verdict.of(tested, periods),
         rules=RULES,
         listing=listing,
-        hits=listing.forecast.hits(fitted, question.as_of, question.horizon),
+        hits=listing.forecast.hits(),
     )
 
 

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from linkcast.backtesting import Backtest
-from linkcast.data import Events
-from linkcast.errors import LinkcastError
 from linkcast.fitting.questions import Question
 from linkcast.report.findings import Findings, Forecaster, saved_backtest
 
@@ -21,9 +19,6 @@ if TYPE_CHECKING:
 Size = tuple[float, float]
 WIDE, NARROW = (10.0, 2.6), (4.3, 3.0)
 """In inches."""
-
-_YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
-"""In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
 
 _BLUE, _PALE, _GREY, _AMBER, _SOFT = "#1f66b3", "#c9dcf1", "#aab4be", "#d9820b", "#566472"
 
@@ -37,7 +32,6 @@ def figures(
     """
     fitted, saved = forecaster.fitted, saved_backtest(forecaster)
     question = Question(as_of=as_of, k=saved.k if saved else 10)
-    _check_drawable(fitted.history.events, question.window(fitted)[1])
     found = Findings.of(fitted, question, backtest)
     drawn = {"activity": _activity(found)}
     if found.backtest and not found.backtest.skipped:
@@ -45,15 +39,6 @@ def figures(
     if len(found.training_log):
         drawn["training"] = _training(found)
     return drawn
-
-
-def _check_drawable(events: Events, end: int) -> None:
-    clock, start = events.schema.clock, int(events.time[0])
-    if clock.dated and not _YEAR_500 < start // clock.scale <= end // clock.scale < _YEAR_9000:
-        raise LinkcastError(
-            f"A figure can't show the dates from {clock.format_instant(start)} to "
-            f"{clock.format_instant(end)}. Correct the log's placeholder dates, or as_of."
-        )
 
 
 def _activity(found: Findings) -> "Figure":

@@ -10,6 +10,7 @@ _MONTHS = (
     *("August", "September", "October", "November", "December"),
 )
 """The page is in English, whatever the locale."""
+_LONG_DAYS = 6
 _PERIODS = {"7 days": "week", "14 days": "fortnight", "3 months": "quarter"}
 
 
@@ -48,15 +49,17 @@ def period(clock: Clock, horizon: int) -> Noun:
     return Noun(f"period of {length}", f"periods of {length}")
 
 
-def dates(clock: Clock, start: int, end: int) -> str:
-    """The window `(start, end]`: "1 to 7 July 2024"."""
+def dates(clock: Clock, start: int, end: int, exact: bool = False) -> str:
+    """The window `(start, end]`: "1 to 7 July 2024". Only a short or `exact` one has its hours."""
     if not clock.day:
         return f"after time {clock.format_instant(start)}, up to {clock.format_instant(end)}"
-    if not (_is_day(clock, start) and _is_day(clock, end)):
+    if _is_day(clock, start) and _is_day(clock, end):
+        start = clock.after(start, clock.day)
+    elif exact or end - start < _LONG_DAYS * clock.day:
         first, last = moment(clock, start), moment(clock, end)
         same_day = first.partition(", ")[0] == last.partition(", ")[0]
         return f"{first} to {last.rpartition(', ')[2] if same_day else last}"
-    opening, closing = moment(clock, clock.after(start, clock.day)).split(), moment(clock, end)
+    opening, closing = moment(clock, start, False).split(), moment(clock, end, False)
     for word in reversed(closing.split()):
         if opening[-1] != word:
             return f"{' '.join(opening)} to {closing}"

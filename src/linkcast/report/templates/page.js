@@ -4,7 +4,8 @@ const LISTS_PER_PAGE = 5;
 const [search, matches, overview, shown, more] = ["search", "matches", "overview", "lists", "more"]
   .map((id) => document.getElementById(id));
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const wordsOf = (text) => fold(text).split(/\s+/).filter(Boolean);
+// A spreadsheet turns the id 17 into 17.0.
+const wordsOf = (text) => fold(text).replace(/^(\d+)\.0$/, "$1").split(/\s+/).filter(Boolean);
 const lists = Object.entries(DATA.lists).flatMap(([end, owners]) =>
   owners.map(([idAt, labelAt, rows]) => {
     const [id, label] = [DATA.texts[idAt], DATA.texts[labelAt]];
