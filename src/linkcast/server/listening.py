@@ -39,6 +39,7 @@ def serve(
             log_level="warning",
             access_log=False,  # It would hold ids.
             ws="none",
+            loop="asyncio",  # uvloop accepts one connection a turn, so batches would never form.
             timeout_graceful_shutdown=10,
         )
         config.load()
