@@ -2,8 +2,10 @@
 
 import json
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from linkcast.data.ids import canonical_text
@@ -11,49 +13,66 @@ from linkcast.errors import LinkcastError
 from linkcast.fitting import answers
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
+from linkcast.forecasting.top_k import TopK
+from linkcast.memo import Memo
 
-Records = list[dict[str, Any]]
+_COLUMNS = ("src", "dst", "rank", "probability", "low", "high", "is_new")
 
 
-class Asked(NamedTuple):
-    source: str
+class Options(NamedTuple):
     k: int = 10
     new_only: bool = False
     horizon: str | None = None
 
 
-def forecasts(fitted: Fitted, batch: list[Asked]) -> list[bytes | LinkcastError]:
-    alike, found = defaultdict(list), dict[Asked, bytes | LinkcastError]()
-    for asked in batch:
-        alike[asked[1:]].append(asked)
-    for (k, new_only, horizon), group in alike.items():
-        sources = [asked.source for asked in group]
-        try:
-            question = Question(sources=sources, k=k, new_only=new_only, horizon=horizon)
-            lists = _by_source(question.lists(fitted).frame())
-            found |= {asked: _encoded(lists[canonical_text(asked.source)]) for asked in group}
-        except LinkcastError as error:
-            found |= dict.fromkeys(group, error)
-    return [found[asked] for asked in batch]
+class Asked(NamedTuple):
+    source: str
+    options: Options = Options()
 
 
-def scores(fitted: Fitted, pairs: list[tuple[Any, Any]], horizon: str | None) -> bytes:
-    table = pd.DataFrame(pairs, columns=["src", "dst"], dtype=object)
-    return _encoded(_records(answers.score(Question(horizon=horizon).outlook(fitted), table)))
+@dataclass(frozen=True)
+class Answering:
+    """For one fit. It makes no DataFrame of a forecast, which would cost as much as the rest."""
+
+    fitted: Fitted
+    _tops: Memo = field(default_factory=lambda: Memo(8))
+
+    def forecasts(self, batch: list[Asked]) -> list[bytes | LinkcastError]:
+        groups, found = defaultdict(list), dict[Asked, bytes | LinkcastError]()
+        for asked in dict.fromkeys(batch):
+            groups[asked.options].append(asked)
+        for options, group in groups.items():
+            try:
+                lists = self._lists([asked.source for asked in group], options)
+                found.update(zip(group, lists, strict=True))
+            except LinkcastError as error:
+                found |= dict.fromkeys(group, error)
+        return [found[asked] for asked in batch]
+
+    def scores(self, pairs: list[tuple[Any, Any]], horizon: str | None) -> bytes:
+        table = pd.DataFrame(pairs, columns=["src", "dst"], dtype=object)
+        outlook = Question(horizon=horizon).outlook(self.fitted)
+        return _encoded(answers.score(outlook, table).to_dict("records"))
+
+    def _lists(self, sources: list[str], options: Options) -> list[bytes]:
+        question, vocabulary = (
+            Question(sources=[], **options._asdict()),
+            self.fitted.history.vocabulary,
+        )
+        top: TopK = self._tops.make(options, lambda: question.lists(self.fitted).top)
+        nodes, ids = vocabulary.lookup(sources, "src"), np.array(sources, object)
+        ids[nodes >= 0] = vocabulary.labels(nodes[nodes >= 0])
+        ranked, outlook = top.of(nodes), top.outlook
+        columns = (
+            *(ids[ranked.query], vocabulary.labels(ranked.dst), ranked.rank),
+            *outlook.with_bounds(ranked.src, ranked.dst, ranked.estimate),
+            outlook.is_new(ranked.src, ranked.dst),
+        )
+        lists: list[list[dict[str, Any]]] = [[] for _ in sources]
+        for query, *row in zip(ranked.query, *(x.tolist() for x in columns), strict=True):
+            lists[query].append(dict(zip(_COLUMNS, row, strict=True)))
+        return list(map(_encoded, lists))
 
 
-def _by_source(forecast: pd.DataFrame) -> dict[str, Records]:
-    lists = defaultdict(list)
-    for record in _records(forecast):
-        lists[canonical_text(record["src"])].append(record)
-    return lists
-
-
-def _records(table: pd.DataFrame) -> Records:
-    """As `to_dict("records")`, which takes several times as long."""
-    names = list(table)
-    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(object).tolist()]
-
-
-def _encoded(records: Records) -> bytes:
+def _encoded(records: list[dict[str, Any]]) -> bytes:
     return json.dumps(records, default=canonical_text, separators=(",", ":")).encode()

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse, Response
 from fastapi.security import HTTPBearer
 
 from linkcast.errors import LinkcastError
-from linkcast.server.answering import Asked
+from linkcast.server.answering import Asked, Options
 from linkcast.server.guard import Guard
 from linkcast.server.intake import Posting, Receipt
 from linkcast.server.records import (
@@ -52,7 +52,7 @@ def application(service: Service, token: str | None) -> FastAPI:
         horizon: _Horizon = None,
     ) -> Response:
         """A source's likeliest destinations. An unknown id is a source without a past."""
-        answer = await service.forecast(Asked(source, k, new_only, horizon))
+        answer = await service.forecast(Asked(source, Options(k, new_only, horizon)))
         return Response(answer, media_type=_JSON)
 
     @app.post("/score", response_model=list[Scored])
@@ -75,11 +75,12 @@ def application(service: Service, token: str | None) -> FastAPI:
     async def health() -> Health:
         """What the answers rest on."""
         await service.caught_up()
-        fitted, pending = service.live.snapshot
+        answering, pending = service.live.snapshot
+        fitted = answering.fitted
         return Health(
             model=fitted.settings.label,
             events=len(fitted.history),
-            pending=sum(map(len, pending)),
+            pending=sum(events.size for events in pending),
             window=list(map(fitted.history.schema.clock.format_instant, fitted.window(None))),
         )
 

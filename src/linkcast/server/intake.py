@@ -4,14 +4,18 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from linkcast.data import Events, adopt
+from linkcast.arrays import Ints, State
+from linkcast.data import Events
+from linkcast.data.records import adopt_records
 from linkcast.errors import LinkcastError
-from linkcast.history import History
-from linkcast.updating.copies import is_held
+from linkcast.history.hashing import hash_events
+from linkcast.updating.copies import has_features
 from linkcast.updating.doubts import doubt
+from linkcast.updating.entries import as_entry
 from linkcast.updating.ids import check_ids
+from linkcast.updating.matching import is_matched
 from linkcast.updating.times import check_times
 
 
@@ -30,20 +34,35 @@ class Receipt:
     warnings: tuple[str, ...]
 
 
-def accepted(posting: Posting, history: History, pending: list[Events]) -> tuple[Events, Receipt]:
-    """The events that neither the history nor `pending` holds, so a retry adds nothing."""
-    held, table = history.events, pd.DataFrame(posting.records, dtype=object)
-    events = fresh = adopt(table, held.schema, held.vocabulary.copy())
+class Accepted(NamedTuple):
+    entry: State
+    """Events, for the journal."""
+    hashes: Ints
+    """`[2, events]`: without their features, and with them."""
+
+    @property
+    def size(self) -> int:
+        return self.hashes.shape[1]
+
+
+def accepted(posting: Posting, held: Events, pending: list[Accepted]) -> tuple[Accepted, Receipt]:
+    """The events that are neither `held` nor `pending`, so that a retry adds nothing."""
+    events = fresh = adopt_records(posting.records, held.schema, held.vocabulary.copy())
     if events.summary.skipped:
         raise LinkcastError(f"{events.summary.skipped:,} event(s) have a blank id or time.")
+    hashes = np.stack([hash_events(events, with_features) for with_features in (False, True)])
     if len(events):
         if not posting.force:
             _check_not_in_future(held, events)
             check_times(held, events)
             check_ids(held.vocabulary, events)
-        fresh = events[~is_held(events, held, *pending)]
+        span, kind = held.between(events.time[0] - 1, events.time[-1]), int(has_features(events))
+        known = [hash_events(span, bool(kind)), *(earlier.hashes[kind] for earlier in pending)]
+        is_new = ~is_matched(hashes[kind], np.concatenate(known))
+        fresh, hashes = events[is_new], hashes[:, is_new]
     summary = events.summary
-    return fresh, Receipt(len(fresh), len(events) - len(fresh), summary.filtered, summary.warnings)
+    receipt = Receipt(len(fresh), len(events) - len(fresh), summary.filtered, summary.warnings)
+    return Accepted(as_entry(fresh), hashes), receipt
 
 
 def _check_not_in_future(held: Events, events: Events) -> None:

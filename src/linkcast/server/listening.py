@@ -13,13 +13,12 @@ import uvicorn
 from linkcast.errors import LinkcastError
 from linkcast.fitting import naming
 from linkcast.progress import tracked_by
-from linkcast.server.answering import Asked, forecasts
 from linkcast.server.app import application
 from linkcast.server.live import LiveModel
 from linkcast.server.service import Service
 
 _SHORTEST_TOKEN = 16
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 
 
 def serve(
@@ -33,7 +32,6 @@ def serve(
         if not fitted.calibrated or fitted.settings.task != "forecast":
             raise LinkcastError(f"{path} gives no forecasts. Serve a model from linkcast forecast.")
         naming.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
-        forecasts(fitted, [Asked("?")])  # Loads the kernels.
         config = uvicorn.Config(
             application(Service(live), token),
             log_level="warning",

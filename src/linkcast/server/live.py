@@ -6,25 +6,28 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from linkcast.arrays import State
-from linkcast.data import Events
+from linkcast.data.ids import canonical_text
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.questions import Question
 from linkcast.fitting.state import to_state
 from linkcast.fitting.upkeep import with_entries
 from linkcast.forecaster import load
-from linkcast.server.intake import Posting, Receipt, accepted
+from linkcast.server.answering import Answering, Asked
+from linkcast.server.intake import Accepted, Posting, Receipt, accepted
 from linkcast.storage import Journal, Revision, locked
 from linkcast.updating import LoadedFiles
-from linkcast.updating.entries import as_entry
 
 _SAVE_SECONDS, _SAVE_SHARE = 60.0, 0.02
 
 
 class Snapshot(NamedTuple):
-    fitted: Fitted
-    pending: tuple[Events, ...] = ()
-    """In the journal, and not yet in `fitted`."""
+    answering: Answering
+    pending: tuple[Accepted, ...] = ()
+    """In the journal, and not yet in the answers."""
+
+    @property
+    def fitted(self) -> Fitted:
+        return self.answering.fitted
 
 
 class LiveModel:
@@ -41,39 +44,40 @@ class LiveModel:
     def refresh(self) -> None:
         """Loads the file if another process has changed it or its journal."""
         if (stamp := self._stamp_now()) != self._stamp:
-            fitted = _ready(load(self._path, device=self._device).fitted)
+            answering = _ready(load(self._path, device=self._device).fitted)
             with self._applying, self._swapping:
-                self.snapshot, self._stamp, self._revision = Snapshot(fitted), stamp, None
+                self.snapshot, self._stamp, self._revision = Snapshot(answering), stamp, None
 
     def add(self, postings: list[Posting]) -> list[Receipt | LinkcastError]:
         """Takes or refuses each posting whole. Those taken are on the disk when it returns."""
         with locked(self._path):
             self.refresh()
-            (fitted, pending), fresh = self.snapshot, list[Events]()
+            before, fresh = self.snapshot, list[Accepted]()
+            held = before.fitted.history.events
             results: list[Receipt | LinkcastError] = []
             for posting in postings:
                 try:
-                    events, receipt = accepted(posting, fitted.history, [*pending, *fresh])
+                    events, receipt = accepted(posting, held, [*before.pending, *fresh])
                 except LinkcastError as refusal:
                     results.append(refusal)
                 else:
-                    fresh += [events] if len(events) else []
+                    fresh += [events] if events.size else []
                     results.append(receipt)
             if fresh:
-                self._write(list(map(as_entry, fresh)))
+                self._write([events.entry for events in fresh])
                 with self._swapping:
-                    fitted, pending = self.snapshot
-                    self.snapshot = Snapshot(fitted, (*pending, *fresh))
+                    answering, pending = self.snapshot
+                    self.snapshot = Snapshot(answering, (*pending, *fresh))
         return results
 
     def apply(self) -> None:
         """Swaps in a fit that has the pending events, and has learned from them."""
         with self._applying:
-            fitted, applied = self.snapshot
+            answering, applied = self.snapshot
             if applied:
-                fitted = _ready(with_entries(fitted, list(map(as_entry, applied))))
+                answering = _ready(with_entries(answering.fitted, [x.entry for x in applied]))
                 with self._swapping:
-                    self.snapshot = Snapshot(fitted, self.snapshot.pending[len(applied) :])
+                    self.snapshot = Snapshot(answering, self.snapshot.pending[len(applied) :])
 
     def tend(self, closing: bool = False) -> None:
         """Follows other writers, and now and then folds the journal into the model file."""
@@ -106,8 +110,8 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _ready(fitted: Fitted) -> Fitted:
-    """Itself, after the learning and the tables that its first question would have waited for."""
-    history = fitted.advanced().history
-    Question().outlook(fitted).estimate(history.src[-1:], history.dst[-1:])
-    return fitted
+def _ready(fitted: Fitted) -> Answering:
+    """With the learning done, and the tables made, that its first question would wait for."""
+    answering, history = Answering(fitted.advanced()), fitted.history
+    answering.forecasts([Asked(canonical_text(history.vocabulary.labels(history.src[-1:])[0]))])
+    return answering

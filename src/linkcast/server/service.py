@@ -14,8 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from linkcast.errors import LinkcastError
-from linkcast.fitting.fitted import Fitted
-from linkcast.server import answering
+from linkcast.server.answering import Asked
 from linkcast.server.batching import Batcher
 from linkcast.server.intake import Posting, Receipt
 from linkcast.server.live import LiveModel
@@ -37,19 +36,19 @@ class Unavailable(LinkcastError):
 class Service:
     def __init__(self, live: LiveModel) -> None:
         self.live, self._writer = live, ThreadPoolExecutor(1, "writer")
-        self._forecasts = Batcher[answering.Asked, bytes](self._answer)
+        self._forecasts = Batcher[Asked, bytes](self._answer)
         self._postings = Batcher[Posting, Receipt](self._commit)
         self._applies = Batcher[None, None](self._apply)
         self._asked_at = deque([-_BUSY_SECONDS], _BUSY_QUESTIONS)
         self._rested_at, self._behind = 0.0, asyncio.Event()
 
-    async def forecast(self, asked: answering.Asked) -> bytes:
+    async def forecast(self, asked: Asked) -> bytes:
         await self._note_question()
         return await self._forecasts(asked)
 
     async def score(self, pairs: list[tuple[Any, Any]], horizon: str | None) -> bytes:
         await self._note_question()
-        return await asyncio.to_thread(answering.scores, self.live.snapshot.fitted, pairs, horizon)
+        return await asyncio.to_thread(self.live.snapshot.answering.scores, pairs, horizon)
 
     async def add(self, posting: Posting) -> Receipt:
         """Events in a steady stream are acknowledged first, and applied in groups."""
@@ -59,12 +58,11 @@ class Service:
         self._behind.set()
         return receipt
 
-    async def caught_up(self) -> Fitted:
-        """The fit, with all acknowledged events unless that takes too long."""
+    async def caught_up(self) -> None:
+        """Waits until all acknowledged events are applied, unless that takes too long."""
         if self.live.snapshot.pending:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._applies(None), _LONGEST_WAIT)
-        return self.live.snapshot.fitted
 
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
@@ -82,8 +80,8 @@ class Service:
         if now - self._asked_at[0] > _BUSY_SECONDS:
             await self.caught_up()
 
-    async def _answer(self, batch: list[answering.Asked]) -> list[bytes | LinkcastError]:
-        return answering.forecasts(self.live.snapshot.fitted, batch)
+    async def _answer(self, batch: list[Asked]) -> list[bytes | LinkcastError]:
+        return self.live.snapshot.answering.forecasts(batch)
 
     async def _commit(self, postings: list[Posting]) -> list[Receipt | LinkcastError]:
         try:

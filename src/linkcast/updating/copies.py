@@ -59,22 +59,14 @@ def replacing(history: Events, export: Events, force: bool) -> tuple[Events, Int
     return export[~is_copy], start + np.flatnonzero(~is_repeated)
 
 
-def is_held(export: Events, *logs: Events) -> Bools:
-    """Which rows of an export have a copy in one of the logs, whatever their vocabularies."""
-    spans = (log.between(export.time[0] - 1, export.time[-1]) for log in logs)
-    compared = _has_features(export)
-    held = [hash_events(span, compared) for span in spans if len(span)]
-    return is_matched(new := hash_events(export, compared), np.concatenate([new[:0], *held]))
-
-
-def _has_features(export: Events) -> bool:
+def has_features(export: Events) -> bool:
     """Input that lacks the feature columns has zeros there, and is matched without them."""
     return bool(export.schema.target or export.features.any())
 
 
 def _copies(held: Events, export: Events) -> tuple[Bools, Bools]:
     """Which rows of the export are held, and which held events are in it."""
-    compared = _has_features(export)
+    compared = has_features(export)
     old, new = hash_events(held, compared), hash_events(export, compared)
     return is_matched(new, old), is_matched(old, new)
 
