@@ -136,8 +136,9 @@ def test_why_does_not_depend_on_who_else_is_asked_about(shop):
 def test_an_excluded_product_is_no_reason(shop):
     why = shop.forecast(new_only=True, explain=True).why
     commonest = why.str.extract("often follows ([^;]+)")[0].mode()[0]
-    why = shop.forecast(new_only=True, explain=True, exclude=commonest).why
-    assert not why.str.contains(f"(?:follows|with) {commonest}(?:;|$)").any()
+    forecast = shop.forecast(new_only=True, explain=True, exclude=iter([commonest]))
+    assert commonest not in set(forecast.dst)
+    assert not forecast.why.str.contains(f"(?:follows|with) {commonest}(?:;|$)").any()
 
 
 def test_a_rhythm_is_told():

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-from linkcast.cli.forecast import Question, ReportFile, forecast
+from linkcast.cli.forecast import ReportFile, forecast
 from linkcast.cli.models import Force, check_save
 from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
+from linkcast.cli.question import Question
 from linkcast.errors import LinkcastError
 
 _FOLDER = Path("linkcast-demo")

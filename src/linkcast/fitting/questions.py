@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +44,8 @@ class Question:
         one_of(["src", "dst"]).check("per", self.per)
         LIST_LENGTH.check("k", self.k)
         SWITCH.check("explain", self.explain)
+        if isinstance(self.exclude, Iterator):  # It is read more than once.
+            object.__setattr__(self, "exclude", list(self.exclude))
 
     def length(self, fitted: Fitted) -> Duration:
         """The horizon."""
@@ -94,9 +97,8 @@ class Question:
         if self.per == "dst":
             queries = Named(*(x[~self.excluded(outlook)[queries.nodes]] for x in queries))
         why = self.why(fitted) if self.explain else None
-        return TopLists(
-            self.top_k(outlook), queries, Labelling(fitted.history.events, self.label), why
-        )
+        labelling = Labelling(fitted.history.events, self.label)
+        return TopLists(self.top_k(outlook), queries, labelling, why)
 
     def why(self, fitted: Fitted) -> Why:
         outlook, labelling = self.outlook(fitted), Labelling(fitted.history.events, self.label)
@@ -119,11 +121,7 @@ class Question:
 
     def summary(self) -> dict[str, Any]:
         """What tells it from other questions of the same `k` and horizon, as JSON values."""
-        named = {
-            "sources": self.sources,
-            "destinations": self.destinations,
-            "exclude": self.exclude,
-        }
+        named = {name: getattr(self, name) for name in ("sources", "destinations", "exclude")}
         digests = {name: _digest(ids) for name, ids in named.items() if ids is not None}
         return {"per": self.per, "new_only": bool(self.new_only), **digests}
 

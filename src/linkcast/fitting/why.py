@@ -18,8 +18,8 @@ from linkcast.forecasting.ablation import (
 )
 from linkcast.forecasting.attribution import OBSERVED, attribution
 
-LEAST_CONTRIBUTION = 0.05
-
+_LEAST_GAIN = 0.05
+"""In log-odds."""
 _MOST_REASONS = 2
 _READ_BY_RULE = {
     "edgebank": [HISTORY],
@@ -48,7 +48,7 @@ class Why:
         own = gains.drop(columns=ends, errors="ignore")
 
         def tell(reason: str, rows: Any) -> None:
-            if reason in gains and (rows := rows & (gains[reason] > LEAST_CONTRIBUTION)).any():
+            if reason in gains and (rows := rows & (gains[reason] > _LEAST_GAIN)).any():
                 said.loc[rows, reason] = self.phrases.of(reason)(src[rows], dst[rows])
 
         tell(HISTORY, True)
@@ -69,7 +69,7 @@ class Why:
         if TIMING in gains:
             gains[HISTORY] += gains.pop(TIMING)
         elif reasons := _READ_BY_RULE.get(self.phrases.model):
-            raised = gains[SCORE] > LEAST_CONTRIBUTION
+            raised = gains[SCORE] > _LEAST_GAIN
             gains = pd.DataFrame({x: raised / place for place, x in enumerate(reasons, 1)})
             if HISTORY in gains:  # A rule reads no link that went the other way.
                 gains[HISTORY] *= self.phrases.outlook.facts(src, dst).count > 0

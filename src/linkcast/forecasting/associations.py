@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from linkcast.arrays import Floats, Ints
 
-_PAIRS_PER_BLOCK = 512
+_PAIRS_PER_BLOCK = 256
 _FEWEST_SOURCES, _LEAST_DEVIATIONS = 3, 2.5
 
 
