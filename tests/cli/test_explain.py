@@ -71,7 +71,9 @@ def test_an_excluded_product_is_in_no_list_nor_in_the_back_test_or_the_report(ru
 def test_the_preview_shows_the_likeliest_rows_and_the_hits_to_expect(run):
     printed = run("forecast shop.linkcast --model recency --out f.csv").stdout
     forecast = pd.read_csv("f.csv")
-    shown = re.findall(r" \d+ +(0\.\d{3}) ", printed.partition("The likeliest rows")[2])
+    preview = printed.partition("The likeliest rows:\n")[2]
+    assert preview.splitlines()[0].split() == list(forecast)
+    shown = re.findall(r" \d+ +(0\.\d{3}) ", preview)
     assert shown == [f"{p:.3f}" for p in forecast.probability.nlargest(10)]
     mean, low, high = lc.load("shop.linkcast").expected_hits(forecast)
     assert mean == pytest.approx(forecast.probability.sum())

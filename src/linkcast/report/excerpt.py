@@ -57,7 +57,8 @@ class Excerpt:
         self.rows = rows
 
     def likeliest(self, count: int) -> pd.DataFrame:
-        return self.rows.sort_values("probability", ascending=False, kind="stable").head(count)
+        rows = self.rows.sort_values("probability", ascending=False, kind="stable").head(count)
+        return rows.drop(columns=list(Estimate._fields), errors="ignore")
 
     def nodes(self) -> tuple[Ints, Ints]:
         src, dst = (self.outlook.history.vocabulary.lookup(self.rows[end], end) for end in ENDS)
