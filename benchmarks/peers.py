@@ -166,13 +166,18 @@ def chosen_settings(task: str, peer: str) -> dict[str, Any]:
 
 
 def tune(task: str, peer: str, grid: dict[str, tuple], on_validation: Callable[..., float]) -> None:
-    """Coordinate ascent from the grid's middle, until no step gains. Writes down the result."""
+    """Coordinate ascent until a round gains under 2%, from the saved settings or the middle."""
 
     def settings(places: tuple[int, ...]) -> dict[str, Any]:
         return {name: grid[name][place] for name, place in zip(grid, places, strict=True)}
 
     score = cache(lambda places: on_validation(**settings(places)))
-    best, before = tuple((len(values) - 1) // 2 for values in grid.values()), None
+    saved = json.loads(SETTINGS.read_text()).get(f"{task} {peer}", {})
+    best = tuple(
+        values.index(saved[name]) if saved.get(name) in values else (len(values) - 1) // 2
+        for name, values in grid.items()
+    )
+    before = None
     while before is None or score(best) > 1.02 * score(before):
         before = best
         for axis, values in enumerate(grid.values()):
