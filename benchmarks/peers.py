@@ -162,7 +162,8 @@ PEERS = {"itemknn": ItemKNN, "als": ALS, "tifuknn": TIFUKNN}
 
 
 def chosen_settings(task: str, peer: str) -> dict[str, Any]:
-    return json.loads(SETTINGS.read_text())[f"{task} {peer}"]
+    """Empty until the peer has been tuned for this task."""
+    return json.loads(SETTINGS.read_text()).get(f"{task} {peer}", {})
 
 
 def tune(task: str, peer: str, grid: dict[str, tuple], on_validation: Callable[..., float]) -> None:
@@ -172,7 +173,7 @@ def tune(task: str, peer: str, grid: dict[str, tuple], on_validation: Callable[.
         return {name: grid[name][place] for name, place in zip(grid, places, strict=True)}
 
     score = cache(lambda places: on_validation(**settings(places)))
-    saved = json.loads(SETTINGS.read_text()).get(f"{task} {peer}", {})
+    saved = chosen_settings(task, peer)
     best = tuple(
         values.index(saved[name]) if saved.get(name) in values else (len(values) - 1) // 2
         for name, values in grid.items()

@@ -79,7 +79,7 @@ def main() -> None:
         events, protocol = load(task, args.data, tags=name == "tags")
         if name == "tags" and not len(events.nodes):
             continue
-        if name in PEERS and args.tune:
+        if name in PEERS and (args.tune or not chosen_settings(task, name)):
             tune_peer(task, name, events, protocol)
         protocol, started = replace(protocol, period=args.period), time.process_time()
         if name in PEERS:

@@ -98,8 +98,9 @@ def main() -> None:
     more.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
     more.add_argument("--tune", action="store_true")
     args = parse_arguments(__doc__, LOGS, seeds=1, parents=[more])
-    for log, pairs in product(args.logs, QUESTIONS) if args.tune else ():
-        tune_als(log, pairs, args.data)
+    for log, pairs in product(args.logs, QUESTIONS) if "als" in args.models else ():
+        if args.tune or not chosen_settings(f"{log}-{pairs}", "als"):
+            tune_als(log, pairs, args.data)
     results = run_cases(cases(args.logs, args.models, args.period, args.seeds), args)
     results = results.reindex(columns=["pairs", "log", "model", *COLUMNS])
     results = results.groupby(["pairs", "log", "model"])[COLUMNS]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data import Events, node_labels, read_events
+from linkcast.data import Events, adopt, node_labels, read_events
 from linkcast.errors import LinkcastError
 from linkcast.history import History
 from linkcast.history.features.attributes import Attributes
@@ -85,6 +85,12 @@ def test_tables_are_joined_and_a_later_one_changes_only_its_columns():
     events = updated(history, None, nodes=prices[1:].assign(price=8))[0].events
     assert labels(events, "name", "abz") == ["big mug", "red cup", "saucer"]
     assert labels(events, "price", "abz") == ["5", None, "8"]
+
+
+def test_later_events_without_nodes_can_be_adopted_again():
+    model = read_events(LOG, nodes=pd.DataFrame({"product": ["a"], "x": ["p"], "y": ["q"]}))
+    later = adopt(LOG, model.schema, model.vocabulary.copy())
+    assert len(adopt(later, model.schema, model.vocabulary.copy())) == len(LOG)
 
 
 def test_texts_are_saved_and_hashed(tmp_path):

@@ -40,9 +40,9 @@ class NodeTable:
             object.__setattr__(self, "origins", np.full(shape, FROM_TABLE, np.int8))
 
     @classmethod
-    def empty(cls, attributes: int = 0) -> "NodeTable":
-        values = np.zeros((0, attributes), dtype=np.float32)
-        return cls(np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.int64), values)
+    def empty(cls, values: int = 0, texts: int = 0) -> "NodeTable":
+        cells = np.zeros((0, values), np.float32), np.zeros((0, texts), object)
+        return cls(np.zeros(0, np.int32), np.zeros(0, np.int64), *cells)
 
     @classmethod
     def stacked(cls, *tables: "NodeTable") -> "NodeTable":

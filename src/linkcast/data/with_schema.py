@@ -99,7 +99,7 @@ def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, 
     ]
     summary = summarise(table, rows, schema, [], warnings)
     src, dst = vocabulary.extend(rows.src, "src"), vocabulary.extend(rows.dst, "dst")
-    nodes = NodeTable.empty(len(schema.attribute_names))
+    nodes = NodeTable.empty(len(schema.attribute_names), len(schema.text_attributes))
     schema = replace(schema, layout=schema.layout | given)
     events = Events(src, dst, ticks, features, vocabulary, schema, nodes, summary)
     return with_attributes(events, log_parts(table, rows, ticks, events), fitted=True)
