@@ -167,15 +167,18 @@ class Forecaster:
 
         return self._change(change)
 
-    def check(self, forecast: Any, as_of: Any = None, horizon: Any = None) -> Check:
+    def check(
+        self, forecast: Any, as_of: Any = None, horizon: Any = None, force: bool = False
+    ) -> Check:
         """How a forecast fared, once the history has passed it: `promised, low, high, hits, rows`.
 
         Args:
             forecast: What `forecast` or `score` returned, some of its rows, or a file of it.
             as_of: Where its window opened. It is needed only for a table that doesn't know.
             horizon: The window's length, likewise.
+            force: Take the part of the window after the history's end to have had no events.
         """
-        return checking.check(self.fitted, forecast, as_of, horizon)[0]
+        return checking.check(self.fitted, forecast, as_of, horizon, force)[0]
 
     def forecast(
         self,

@@ -61,15 +61,16 @@ def test_a_table_without_its_window_is_recognised_or_refused(models, tmp_path):
 def test_an_open_window_and_a_table_of_pairs_are_refused(models):
     before, after = models
     with pytest.raises(lc.LinkcastError, match=r"runs to 2024-03-11.*only to 2024-03-10"):
-        after.check(before.forecast(as_of="2024-03-04"))
+        after.check(late := before.forecast(as_of="2024-03-04"))
+    assert after.check(late, force=True).hits == true_hits(late, "2024-03-04", "2024-03-11")
     with pytest.raises(lc.LinkcastError, match="probability"):
         after.check(before.forecast()[["src", "dst"]])
 
 
-def test_an_export_may_end_a_moment_before_the_window_does():
+def test_an_export_may_end_in_the_hours_before_the_window_does():
     log = habit_log(events=900)
     model = lc.Forecaster(horizon="5d").fit(log[log.time < "2024-01-24"])
     forecast, start = model.forecast(k=3), log.time[log.time < "2024-01-24"].max()
     end = start + pd.Timedelta(days=5)
-    model.update(week := log[log.time < end])
+    model.update(week := log[log.time < end - pd.Timedelta(hours=12)])
     assert model.check(forecast).hits == true_hits(forecast, start, end, week)

@@ -38,6 +38,9 @@ def check(
         str | None, flag("Where its window starts, if the file doesn't say.", metavar="TIME")
     ] = None,
     horizon: Horizon = None,
+    force: Annotated[
+        bool, Option("--force", help="The window had no events after the history's end.")
+    ] = False,
 ) -> None:
     """Say how an earlier forecast fared, once the model is updated past its window."""
     from linkcast.fitting import checking
@@ -45,8 +48,11 @@ def check(
     from linkcast.report.wording import window_text
 
     fitted = load(model).fitted
-    result, window = checking.check(fitted, forecast, as_of, horizon)
-    say(f"Window: {window_text(fitted.history.schema.clock, *window)}.")
+    result, window = checking.check(fitted, forecast, as_of, horizon, force)
+    clock, last = fitted.history.schema.clock, fitted.history.time[-1]
+    say(f"Window: {window_text(clock, *window)}.")
+    if last < window[1]:
+        say(f"It is taken to have had no events after {clock.format_instant(last)}.")
     say(*outcome(result))
 
 

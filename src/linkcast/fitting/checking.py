@@ -36,7 +36,9 @@ class Check(NamedTuple):
         return self.low <= self.hits <= self.high
 
 
-def check(fitted: Fitted, forecast: Any, as_of: Any, horizon: Any) -> tuple[Check, tuple[int, int]]:
+def check(
+    fitted: Fitted, forecast: Any, as_of: Any, horizon: Any, force: bool
+) -> tuple[Check, tuple[int, int]]:
     """The result, and the window in ticks."""
     history, show = fitted.history, fitted.history.schema.clock.format_instant
     if fitted.settings.task == "missing" or not fitted.calibrated:
@@ -50,10 +52,11 @@ def check(fitted: Fitted, forecast: Any, as_of: Any, horizon: Any) -> tuple[Chec
             f"The forecast's window opens at {show(start)}, before the history does. "
             "Check it with a copy of the model that still has those events."
         )
-    if not is_complete(fitted, start, end):
+    if not (force or is_complete(fitted, start, end)):
         raise LinkcastError(
             f"The forecast's window runs to {show(end)}, and the history only to "
-            f"{show(history.time[-1])}. Update the model with the events up to then."
+            f"{show(history.time[-1])}. Update the model with the events up to then, or pass "
+            "force=True (--force) if there were none."
         )
     outlook = fitted.outlook(start, end)
     estimate = outlook.estimate(src, dst)
@@ -64,9 +67,10 @@ def check(fitted: Fitted, forecast: Any, as_of: Any, horizon: Any) -> tuple[Chec
 
 
 def is_complete(fitted: Fitted, start: int, end: int) -> bool:
-    """Whether the history covers the window, but for closed hours or the usual wait for an event.
+    """Whether the history covers the window, as far as an export of all of it would.
 
-    An export's last event seldom falls on the very tick at which a window ends.
+    Its last event seldom falls on the window's last tick. What may be left is closed hours, the
+    usual wait for an event, or the rest of that event's day.
     """
     history, last = fitted.history, int(fitted.history.time[-1])
     if not start < last < end:
@@ -74,8 +78,10 @@ def is_complete(fitted: Fitted, start: int, end: int) -> bool:
     calendar = fitted.learner.window(last, end).calendar
     passed, left = calendar.between(start, last), calendar.between(last, end)
     seen = len(history) - history.count_before(start + 1)
-    by_chance = left < _SMALL_SHARE * passed and seen * left < _FEW_EVENTS * passed
-    return bool(left < _NEGLIGIBLE_SHARE * passed or by_chance)
+    clock = history.schema.clock
+    same_day = clock.day and clock.dates(last) == clock.dates(end)
+    is_usual = same_day or seen * left < _FEW_EVENTS * passed
+    return bool(left < (_SMALL_SHARE if is_usual else _NEGLIGIBLE_SHARE) * passed)
 
 
 def _probabilities(forecast: Any, rows: int) -> Floats:

@@ -34,7 +34,8 @@ class LiveModel:
     """Any thread may read `snapshot` and call `apply`. The other methods are for one writer."""
 
     def __init__(self, path: Path, device: str = "auto") -> None:
-        self._path, self._device, self._journal = path, device, Journal.of(path)
+        self._journal, self._device = Journal.of(path), device
+        self._path = self._journal.model
         self._applying, self._swapping = Lock(), Lock()
         self._revision: Revision | None = None
         self._stamp: Any = None
@@ -99,7 +100,7 @@ class LiveModel:
         self._stamp = self._stamp_now()
 
     def _stamp_now(self) -> list[tuple[int, ...] | None]:
-        return [_stamp(self._journal.model), _stamp(self._journal.path)]
+        return [_stamp(self._path), _stamp(self._journal.path)]
 
 
 def _stamp(path: Path) -> tuple[int, ...] | None:
