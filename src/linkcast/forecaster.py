@@ -17,6 +17,7 @@ from linkcast.data import Duration, Events, Role, adopt, adopt_rows, as_events
 from linkcast.distributed import gather, join, world
 from linkcast.errors import LinkcastError
 from linkcast.fitting import answers, checking, refitting, upkeep
+from linkcast.fitting.activity import activity
 from linkcast.fitting.checking import Check
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks
@@ -24,6 +25,7 @@ from linkcast.fitting.questions import Question
 from linkcast.fitting.replay import Replay
 from linkcast.fitting.settings import Settings
 from linkcast.fitting.state import from_state, to_state
+from linkcast.fitting.surprises import surprises
 from linkcast.history import History, joined
 from linkcast.models import AUTO
 from linkcast.report import write_report
@@ -265,6 +267,32 @@ class Forecaster:
     def expected_links(self, as_of: Any = None, horizon: Any = None) -> tuple[float, float, float]:
         """The same, over all pairs of known nodes."""
         return Question(as_of=as_of, horizon=horizon).outlook(self.fitted).expected_in_all()
+
+    def activity(
+        self, per: Role = "src", horizon: Any = None, value: str | None = None, as_of: Any = None
+    ) -> pd.DataFrame:
+        """`id, probability, expected, low, high`: each node's chance of any event in the window,
+        and the number of its events, with a 90% range.
+
+        Args:
+            per: "src" for each source, or "dst" for each destination.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
+            value: A feature column, such as the quantity, to sum in place of counting events.
+            as_of: Where the window opens. By default at the history's last time.
+        """
+        return activity(self.fitted, per, horizon, value, as_of)
+
+    def surprises(self, events: Any, false_alarms: float = 0.01) -> pd.DataFrame:
+        """`src, dst, time, p_value, alarm, why` for new events, in the order given.
+
+        Each is judged from strictly earlier ones, by whom its source chose and by how unusual it
+        was for that source to act. The model is left as it was.
+
+        Args:
+            events: A log that follows the history, and is read by the same rules.
+            false_alarms: The share of ordinary events that may raise an alarm.
+        """
+        return surprises(self.fitted, events, false_alarms)
 
     def facts(self, pairs: Any) -> pd.DataFrame:
         """How often each pair has linked (`count`), and when it last did (`last`)."""

@@ -12,6 +12,7 @@ import sys
 import typer
 
 from linkcast.cli import (
+    activity,
     datasets,
     demo,
     describe,
@@ -22,6 +23,7 @@ from linkcast.cli import (
     reproduce,
     score,
     serve,
+    surprises,
     update,
     upkeep,
 )
@@ -46,6 +48,8 @@ for function in (
     serve.serve,
     score.score,
     explain.explain,
+    activity.activity,
+    surprises.surprises,
     missing.missing,
     score.embeddings,
     score.replay_pairs,

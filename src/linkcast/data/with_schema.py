@@ -37,6 +37,11 @@ def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> 
     return with_attributes(events, table_parts(rules.get("nodes"), events), fitted=True)
 
 
+def adopt_unsorted(source: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
+    """As `adopt`, but in the caller's order, and with an undirected event's ends as given."""
+    return _read(source, schema, vocabulary, {})
+
+
 def adopt_in_order(log: Any, schema: Schema, vocabulary: Vocabulary) -> tuple[Events, Ints, Ints]:
     """As `adopt` but with every row, and also each row's source and tick in the caller's order."""
     events = adopt_rows(log, schema, vocabulary)

@@ -29,6 +29,10 @@ class Caches:
 
     contexts: Memo = field(default_factory=lambda: Memo(WINDOWS + RESTART + _PARTS))
     tables: Memo = field(default_factory=lambda: Memo(10))
+    nodes: Memo = field(default_factory=lambda: Memo(2 * (WINDOWS + RESTART + _PARTS)))
+    """What `activity` has learned about sources and about destinations."""
+    scorers: Memo = field(default_factory=lambda: Memo(1))
+    """What `surprises` scores events by."""
 
 
 @dataclass(frozen=True)
