@@ -8,6 +8,7 @@ python -m benchmarks.weekly --keep none
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from collections.abc import Iterator
@@ -54,10 +55,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", default="365d", help="or none")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--customers", type=int, default=500)
+    parser.add_argument("--customers", type=int, default=300)
     parser.add_argument("--weeks", type=int, default=_WEEKS)
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
     arguments = parser.parse_args()
+    logging.getLogger("linkcast").setLevel(logging.ERROR)  # Ids that have aged out are unknown.
     warm_up()
     rows = []
     for seed in range(arguments.seeds):
