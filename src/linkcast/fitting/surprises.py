@@ -16,7 +16,7 @@ from linkcast.history import History, Queries, facts
 
 FALSE_ALARMS = number("a share above 0 and below 1, such as 0.01", lambda value: 0 < value < 1)
 
-_BURSTS_PER_HORIZON = 24
+_BURSTS_PER_HORIZON = 96
 
 
 def surprises(fitted: Fitted, source: Any, false_alarms: float) -> pd.DataFrame:
@@ -30,7 +30,8 @@ def surprises(fitted: Fitted, source: Any, false_alarms: float) -> pd.DataFrame:
     if len(events):
         history = history.copy().merged(events.canonical())
         span = max(clock.round_duration(fitted.plan.horizon // _BURSTS_PER_HORIZON), fitted.step)
-        judge = Judge(history, known, int(span), int(fitted.settings.seed), fitted.caches.scorers)
+        seed, scorers = int(fitted.settings.seed), fitted.caches.scorers
+        judge = Judge(history, known, int(span), int(fitted.step), seed, scorers)
         judged = judge(events.src, events.dst, events.time)
         p_value, why = judged.p_value, list(_reasons(history, events, judged, span))
     columns = {"p_value": p_value, "alarm": p_value <= false_alarms, "why": pd.array(why, "str")}
@@ -81,9 +82,9 @@ def _reason(row: Any, clock: Clock, span: int) -> str:
     if row.aspect == "destination":
         last = f", the last {at_least(row.gap)} ago" if row.links else ""
         return f"{row.links or 'none'} of {who}'s {events} went to {row.whom}{last}"
-    if row.aspect == "burst":
-        recent = f"{row.recent:,} in the last {clock.format_duration(span)}"
-        return f"of {who}'s {events}, {recent}; its record was {row.record:,}"
+    if row.aspect == "burst" and row.recent > 1:
+        recent = f"{row.recent:,} times in the last {clock.format_duration(span)}"
+        return f"{who} acted {recent}; its record was {row.record:,}"
     if row.aspect == "hour" and row.hours:
         alike = f"{row.like_hours or 'none'} of {who}'s {row.hours:,} active hours"
         return f"{alike} came around {row.wall:%H:%M}"

@@ -21,6 +21,8 @@ _REFERENCE, _LARGEST_CLUSTER = 2000, 10
 """The reference holds this many of the sources' moments, each of at most that many events."""
 _HELD_OUT, _MOST_HELD_OUT = 2, 0.25
 """In references, and as a share of the history."""
+_FINE_STEPS = 30
+"""With fewer steps in a span, events at one time are likelier apart than one act."""
 _BOTH_AT_RANDOM = 0.05
 """The odds of an anomaly's having a random source as well as a random destination."""
 _LEVEL, _ACTING_LEVEL, _ACTING_SLOPE = 0.01, 0.002, 2.0
@@ -48,6 +50,8 @@ class Judge:
     known: int
     span: int
     """In which a burst is counted."""
+    step: int
+    """The grid that the log's times lie on."""
     seed: int
     scorers: Memo
 
@@ -57,7 +61,8 @@ class Judge:
         rows = slice(start, None)
         ends = np.stack([history.src[rows], history.dst[rows]])
         ends, times = [ends, ends[::-1]][: 1 + history.symmetric], history.time[rows]
-        timings = [timing(history, one, times, self.span) for one, _ in ends]
+        coarse = self.span < _FINE_STEPS * self.step
+        timings = [timing(history, one, times, self.span, coarse) for one, _ in ends]
         evidence = self._evidence(ends, times, timings)
         end, aspect = np.divmod(evidence.reshape(-1, len(times)).argmax(axis=0), len(ASPECTS))
         each = np.arange(len(times))

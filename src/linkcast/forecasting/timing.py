@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linkcast.arrays import Floats, Ints
+from linkcast.arrays import Bools, Floats, Ints
 from linkcast.forecasting.labels import pair_keys
 from linkcast.history import History
 
@@ -28,7 +28,7 @@ class Timing(NamedTuple):
     like_days: Ints
     spans: Ints
     recent: Ints
-    """Its events within the last span."""
+    """Its acts within the last span."""
     record: Ints
     """The most that any span before that one held."""
 
@@ -48,8 +48,11 @@ def _rarity(usual: Floats | Ints, seen: Ints) -> Floats:
     return np.log((seen + _PSEUDO_COUNT) / (usual + _PSEUDO_COUNT))
 
 
-def timing(history: History, src: Ints, time: Ints, span: int) -> Timing:
-    """An undirected event counts for both its ends. A log without dates has no hours or days."""
+def timing(history: History, src: Ints, time: Ints, span: int, coarse: bool) -> Timing:
+    """An undirected event counts for both its ends. A log without dates has no hours or days.
+
+    Events at one time are one act, such as a mail to many, unless the log's times are `coarse`.
+    """
     index, clock = history.index, history.schema.clock
     arcs = np.flatnonzero(np.isin(index.src[: index.size], src))
     arcs = arcs[np.argsort(index.src[arcs], kind="stable")]
@@ -60,17 +63,21 @@ def timing(history: History, src: Ints, time: Ints, span: int) -> Timing:
         """Among `keys`, of each node's first arc at or after each time."""
         return keys.searchsorted(pair_keys(nodes, index.limits(times)))
 
+    def starts(slot: Ints) -> Bools:
+        """Which arcs are their node's first in a slot of time."""
+        return (np.diff(slot, prepend=0) != 0) | (np.diff(node, prepend=-1) != 0)
+
     def active(slot: Ints, asked: Ints, cycle: int = 1, reach: int = 0) -> Ints:
         """The source's earlier slots of time with an event, at about this point of their cycle."""
-        opens = (np.diff(slot, prepend=0) != 0) | (np.diff(node, prepend=-1) != 0)
-        slotted = np.sort(pair_keys(node * cycle + slot % cycle, arcs)[opens])
+        slotted = np.sort(pair_keys(node * cycle + slot % cycle, arcs)[starts(slot)])
         lists = src * cycle + (asked + np.arange(-reach, reach + 1)[:, None]) % cycle
         first, stop = (slotted.searchsorted(pair_keys(lists, arc)) for arc in (0 * limit, limit))
         return (stop - first).sum(axis=0)
 
     first, stop = keys.searchsorted(src << 32), position(src, time)
     opens = position(src, time - span)
-    held = pd.Series(position(node, when + 1) - position(node, when - span + 1))
+    acts = np.append(0, np.cumsum(starts(when) | coarse))
+    held = pd.Series(acts[position(node, when + 1)] - acts[position(node, when - span + 1)])
     record = np.where(opens > first, held.groupby(node).cummax().to_numpy()[opens - 1], 0)
     calendar = [0 * stop] * 4
     if clock.day:
@@ -79,4 +86,6 @@ def timing(history: History, src: Ints, time: Ints, span: int) -> Timing:
         calendar = [active(hour, now), active(hour, now, 24, 1)]
         calendar += [active(day, today), active(day, today, 7)]
     spans = active((when - index.time[0]) // span, time)
-    return Timing(stop - first, time - when[stop - 1], *calendar, spans, stop - opens, record)
+    hours, like_hours, days, like_days = calendar
+    silence, recent = time - when[stop - 1], acts[stop] - acts[opens]
+    return Timing(stop - first, silence, hours, like_hours, days, like_days, spans, recent, record)
