@@ -24,6 +24,7 @@ from tests.logs import habit_log
 
 LOG = habit_log(two_kinds=True).assign(quantity=1, name=lambda log: "The " + log.dst)
 TOKEN = "0123456789abcdef"
+resource = pytest.importorskip("resource")
 
 
 class Client:
@@ -56,9 +57,9 @@ def until(condition):
 
 
 @contextmanager
-def serving(flags=""):
+def serving(flags="", prepare=(int,)):
     (told := Path(".stdout")).write_text("")
-    process = start(f"serve shop.linkcast --port 0 {flags}", int)
+    process = start(f"serve shop.linkcast --port 0 {flags}", *prepare)
     try:
         until(lambda: "Ctrl-C" in told.read_text() or not process.is_alive())
         assert process.is_alive(), Path(".stderr").read_text()
@@ -173,6 +174,24 @@ def test_commands_may_change_the_model_while_it_is_served():
         "exported",
         "later",
     ]
+
+
+def test_the_journal_is_folded_into_the_file_as_the_service_runs():
+    soon = "from linkcast.server import live; live._SAVE_SECONDS = 0"
+    with serving(prepare=(exec, soon, {})) as ask:
+        for number in range(2):
+            ask("/events", [event(number)])
+            until(lambda: not Path(".shop.linkcast.journal").exists())
+    assert len(lc.load("shop.linkcast").events) == len(LOG) + 2
+
+
+def test_a_full_disk_acknowledges_nothing_and_the_service_goes_on():
+    with serving(prepare=(resource.setrlimit, resource.RLIMIT_FSIZE, (4000, 4000))) as ask:
+        ask("/events", [event(0)])
+        assert "space" in ask("/events", list(map(event, range(1, 300))), 503)["detail"]
+        assert ask("/events", [event(300)])["added"] == 1
+        assert ask("/health")["events"] == len(LOG) + 2
+    assert len(lc.load("shop.linkcast").events) == len(LOG) + 2
 
 
 def test_bad_and_forged_requests_are_refused_and_change_nothing():
