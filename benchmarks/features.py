@@ -85,11 +85,17 @@ class Bench:
             model.score(forecast)
         with self._step("expected_hits of the same"):
             model.expected_hits(forecast)
+        with self._step("explain 1,000 of them"):
+            model.explain(forecast[:1000])
+        with self._step("activity"):
+            model.activity()
         with self._step("embeddings"):
             model.embeddings()
         candidates = np.random.default_rng(0).choice(forecast["dst"], (len(later), _CANDIDATES))
-        with self._step(f"replay {len(later):,} events, {_CANDIDATES} candidates each"):
+        with self._step(f"first replay: {len(later):,} events, {_CANDIDATES} candidates each"):
             model.replay(later, candidates)
+        with self._step("surprises of the same events"):
+            model.surprises(later)
         with self._step(f"update with {len(later):,} events"):
             model.update(later)
         with self._step("report, with its back-test"):
@@ -98,6 +104,8 @@ class Bench:
             model.save(self._model)
         with self._step("load"):
             lc.load(self._model)
+        with self._step("forget one source"):
+            model.forget(sources=forecast["src"][:1])
         with self._step("evaluate: window"):
             lc.evaluate(events, {"auto": model.clone()}, "window", sample=2000)
         with self._step("evaluate: ranking"):
@@ -118,7 +126,7 @@ class Bench:
         log = [self.path, *self._flags, "--horizon", self.horizon]
         self._command("evaluate", "evaluate", *log, "--sample", 2000)
         if len(self._read()) <= _MOST_EVENTS_FOR_EVERY_MODEL:
-            self._command("missing, 20 epochs", "missing", *log, "--epochs", 20)
+            self._command("missing", "missing", *log)
 
     def models(self, names: list[str]) -> None:
         events = self._read()[-_MOST_EVENTS_FOR_EVERY_MODEL:].compact()
@@ -173,7 +181,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
     arguments = parser.parse_args()
-    public = ["collegemsg", "mathoverflow"] if arguments.data else []
+    public = ["collegemsg", "retail"] if arguments.data else []
     names = arguments.logs or ["shop", *public, "million"]
     if not arguments.data and set(names) & set(STREAMS):
         parser.error("a public log needs --data")

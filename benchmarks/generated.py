@@ -34,3 +34,4 @@ def warm_up(**settings: object) -> None:
     log = generated_log(2000, 400)
     model = Forecaster(horizon="28d", **settings).fit(log[:-10])
     model.update(log[-10:]).forecast()
+    model.forecast(per="dst")

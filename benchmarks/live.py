@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
     arguments = parser.parse_args()
-    settings = {"epochs": 1, "device": arguments.device}  # Latency doesn't depend on the weights.
+    settings = {"device": arguments.device}
     warm_up(**settings)
     table = Table("history", "call", "p50 ms", "p99 ms", "worst ms", record=arguments.json)
     for events in arguments.events:

@@ -9,11 +9,11 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from linkcast.forecasting.spread import Z90
 from sklearn.isotonic import IsotonicRegression
 
 from linkcast import Forecaster
 from linkcast.evaluation.workers import workers
+from linkcast.forecasting.overdispersion import Z90
 from tests.logs import all_pairs, poisson_log
 
 USERS, ITEMS, WEEK = 200, 60, pd.Timedelta("7D")

@@ -3,7 +3,7 @@
 import atexit
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -18,7 +18,7 @@ def join() -> None:
     Objects travel by gloo. Where every process of a machine has a GPU of its own, it takes that
     one, and tensors on it travel by NCCL.
     """
-    if int(os.environ.get("WORLD_SIZE", 1)) < 2 or "MASTER_ADDR" not in os.environ or _group():
+    if not _is_launched() or _group():
         return
     import torch
 
@@ -28,6 +28,17 @@ def join() -> None:
         backend = "cpu:gloo,cuda:nccl"
     torch.distributed.init_process_group(backend)
     atexit.register(_leave)
+
+
+def is_follower() -> bool:
+    """Whether torchrun started this process, and not as its first. It needs no group."""
+    return _is_launched() and int(os.environ.get("RANK", 0)) > 0
+
+
+def go_alone() -> None:
+    """Makes `join` do nothing, for work that the first process does by itself."""
+    if _is_launched():
+        os.environ["WORLD_SIZE"] = "1"
 
 
 def world() -> tuple[int, int]:
@@ -46,6 +57,27 @@ def gather(value: T) -> list[T]:
     return values
 
 
+def check_same_log(fingerprint: int) -> None:
+    """All processes must call this."""
+    if len(set(gather(fingerprint))) > 1:
+        raise LinkcastError(
+            "The processes of this job hold different events. Give every machine the same log, "
+            "or the same model file, and start the job again."
+        )
+
+
+def on_first(action: Callable[[], None]) -> None:
+    """The first process acts while the others wait, and its error is raised in all of them."""
+    failure = None
+    try:
+        if world()[0] == 0:
+            action()
+    except LinkcastError as error:
+        failure = error
+    if first := gather(failure)[0]:
+        raise failure or first
+
+
 @contextmanager
 def collective() -> Iterator[None]:
     """Wraps a call that all processes make together, so that a lost peer is named as the cause."""
@@ -56,6 +88,10 @@ def collective() -> Iterator[None]:
             "Lost contact with another process of this job. See its output for the cause, "
             "and start the job again."
         ) from error
+
+
+def _is_launched() -> bool:
+    return int(os.environ.get("WORLD_SIZE", 1)) > 1 and "MASTER_ADDR" in os.environ
 
 
 def _group() -> Any:

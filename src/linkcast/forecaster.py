@@ -14,7 +14,7 @@ import pandas as pd
 
 from linkcast.arrays import Floats, Ints
 from linkcast.data import Duration, Events, Role, adopt, adopt_rows, as_events
-from linkcast.distributed import gather, join, world
+from linkcast.distributed import gather, join, on_first
 from linkcast.errors import LinkcastError
 from linkcast.fitting import answers, checking, refitting, upkeep
 from linkcast.fitting.activity import activity
@@ -330,10 +330,10 @@ class Forecaster:
             force: Replace it even if it has gained other events since this model was loaded.
         """
         fitted = self.fitted
-        state = to_state(fitted)
         try:
-            if world()[0] == 0:
-                self._files.write(path, state, fitted.history.events, force)
+            on_first(
+                lambda: self._files.write(path, to_state(fitted), fitted.history.events, force)
+            )
         except (TypeError, ValueError) as error:
             raise LinkcastError(
                 f"Cannot save to {path} ({error}). Give a path, and only JSON values in extras."

@@ -9,7 +9,7 @@ from linkcast.distributed import gather, join, world
 from tests.logs import all_pairs, habit_log
 
 CHOICES = {
-    "auto": {"model": "auto"},
+    "evidence": {"model": "gsnop", "evidence": True},
     "tgn": {"model": "gsnop", "encoder": "tgn", "width": 8, "dropout": 0.0},
 }
 
@@ -30,5 +30,8 @@ def results():
 if __name__ == "__main__":
     join()
     everyone = gather(results())
+    saved = Path(sys.argv[1]).with_suffix(".linkcast")
+    lc.Forecaster("recency", horizon="5d").fit(habit_log(), calibrate=False).save(saved)
+    assert saved.exists()  # In every process, as soon as `save` returns.
     if world()[0] == 0:
         Path(sys.argv[1]).write_text(json.dumps(everyone))

@@ -59,13 +59,13 @@ for function in (
     demo.demo,
     datasets.datasets,
 ):
-    app.command()(as_command(function))
+    app.command()(as_command(function, shared=function is forecast.forecast))
 
 
 def main() -> None:
     # Unwinding removes half-written files. torchrun stops a failed job's other ranks this way.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Importing torch makes objects that live to the end. Sweeping them is a fifth of a quick run.
-    gc.set_threshold(20_000)
+    # Imports make objects that live to the end. Sweeping them is a fifth of a quick run.
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     app(prog_name="linkcast")

@@ -9,7 +9,8 @@ from typing import Any
 
 import typer
 
-from linkcast.cli.terminal import complain, watching
+from linkcast.cli.terminal import complain, fall_silent, watching
+from linkcast.distributed import go_alone, is_follower
 from linkcast.errors import LinkcastError
 
 MISTAKE = 2
@@ -18,13 +19,22 @@ MISTAKE = 2
 _PASSWORD = re.compile(r"(\w:/+[^:/\s]*:)\S*@")  # Of a URL, given where a file belongs.
 
 
-def as_command(function: Callable[..., None]) -> Callable[..., None]:
-    """`function` as typer takes it. A parameter typed as a dataclass becomes a flag a field."""
+def as_command(function: Callable[..., None], shared: bool = False) -> Callable[..., None]:
+    """`function` as typer takes it. A parameter typed as a dataclass becomes a flag a field.
+
+    Under torchrun only the first process prints, and unless the work is `shared`, only it runs.
+    """
     parameters = inspect.signature(function).parameters.values()
     groups = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
 
     @wraps(function)
     def command(**flags: Any) -> None:
+        if is_follower():
+            if not shared:
+                return
+            fall_silent()
+        elif not shared:
+            go_alone()
         grouped = {name: _gather(group, flags) for name, group in groups.items()}
         try:
             with watching():

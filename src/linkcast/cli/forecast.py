@@ -10,7 +10,8 @@ from linkcast.cli import models
 from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
 from linkcast.cli.output import Delivery, check_outputs, drain
 from linkcast.cli.question import Question
-from linkcast.cli.terminal import complain, fall_silent, heading, say
+from linkcast.cli.terminal import complain, heading, say
+from linkcast.distributed import is_follower
 
 if TYPE_CHECKING:
     from linkcast import Events, Forecaster
@@ -38,12 +39,13 @@ def forecast(
 ) -> None:
     """Forecast the next window's links from a log, or from a saved model without training."""
     inputs = [*source.files, *question.files, *(reading.nodes or [])]
-    check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
+    if not is_follower():
+        check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
     from linkcast.fitting import questions
     from linkcast.report import add_backtest, saved_backtest, write_report
     from linkcast.report.excerpt import Excerpt
 
-    leads, saved, horizon = _leads(), source.model, None
+    saved, horizon = source.model, None
     if saved:
         flags = {"model": model, "checkpoint": checkpoint}
         horizon, modelling = modelling.horizon, replace(modelling, horizon=None)
@@ -62,7 +64,9 @@ def forecast(
     lists = questions.Question(**arguments).lists(forecaster.fitted)
     excerpt = Excerpt(lists.top.outlook, question.per)
     chunks = excerpt.passing(lists)
-    if not leads:
+    if is_follower():
+        if save:
+            forecaster.save(save)  # Waits for the first process to write it.
         return drain(chunks)
     _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
@@ -75,17 +79,6 @@ def forecast(
         write_report(forecaster, report, excerpt, backtest=False, **arguments)
         say(f"Wrote the report to {report}.")
     return None
-
-
-def _leads() -> bool:
-    """Whether this process prints and writes. Under torchrun, only the first does."""
-    from linkcast.distributed import join, world
-
-    join()
-    rank, _ = world()
-    if rank:
-        fall_silent()
-    return not rank
 
 
 def _announce(events: "Events") -> None:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from linkcast.arrays import Epoch
 from linkcast.data import Duration, Events, time_step
+from linkcast.distributed import check_same_log
 from linkcast.errors import LinkcastError
 from linkcast.fitting.horizon import check_long_enough, choose_horizon
 from linkcast.fitting.lineage import Lineage
@@ -70,6 +71,7 @@ class Fitted:
             check_long_enough(events, horizon)
             train_end = min(train_end, events.schema.clock.after(origin, horizon, -1))
         history = History(events, Scales.of(events, horizon if settings.is_default else None))
+        check_same_log(history.fingerprint(len(history)))
         plan = Plan(train_end, horizon, origin, refits=refits, negatives=negatives)
         step = time_step(events) or horizon
         return cls(settings, plan, history, step, calibrate).trained(checkpoint).advanced()

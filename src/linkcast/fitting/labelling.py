@@ -20,7 +20,8 @@ class Labelling:
     label: Any = None
 
     def __post_init__(self) -> None:
-        self._texts(np.zeros(0, np.int32))  # An unknown attribute is refused before any work.
+        if self.label:
+            self._texts(np.zeros(0, np.int32))  # An unknown attribute is refused before any work.
 
     def names(self, nodes: Ints) -> list[str]:
         """Each node's label, or else its id."""
@@ -35,7 +36,9 @@ class Labelling:
 
     @cached_property
     def _kinds(self) -> set[int]:
-        nodes = self.events.nodes.node if self.label else np.zeros(0, np.int32)
+        if not self.label:
+            return set()
+        nodes = self.events.nodes.node
         return set(self.events.vocabulary.kinds[nodes[self._texts(nodes).notna()]].tolist())
 
     def _texts(self, nodes: Ints) -> pd.Series:

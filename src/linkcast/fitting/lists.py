@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Ints
-from linkcast.distributed import gather, world
+from linkcast.distributed import check_same_log, gather, world
 from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.naming import Named, with_window
 from linkcast.fitting.why import Why
@@ -33,6 +33,8 @@ class TopLists:
         Processes take chunks in turn, and each of them yields them all.
         """
         chunks, (rank, ranks) = self._chunks(), world()
+        history = self.top.outlook.history
+        check_same_log(history.fingerprint(len(history)))
         turns = range(0, len(chunks), ranks)
         for turn in track(turns, "Forecasting", len(turns)):
             own = chunks[turn : turn + ranks][rank : rank + 1]

@@ -42,7 +42,7 @@ def named_nodes(history: History, ids: Any, role: Role) -> Named:
         nodes = history.seen_as(role)
         return Named(nodes, history.vocabulary.labels(nodes))
     given = IdColumn.of(_listed(history, ids, role))
-    labels = given.labels[~pd.Index(given.texts).duplicated()]
+    labels = given.labels[~pd.Index(given.texts, object).duplicated()]
     nodes = _nodes(history, labels, role)
     labels[nodes >= 0] = history.vocabulary.labels(nodes[nodes >= 0])
     return Named(nodes, narrowed(labels))

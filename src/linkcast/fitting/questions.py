@@ -73,8 +73,10 @@ class Question:
 
     def silence(self, fitted: Fitted) -> str | None:
         """What to say if the log is silent, up to `as_of`, longer than its calendar explains."""
+        if self.as_of is None:
+            return None
         start, end = self.window(fitted)
-        if self.as_of is None or not fitted.learner.window(start, end).calendar.is_silent():
+        if not fitted.outlook(start, end).window.calendar.is_silent:
             return None
         show = fitted.history.schema.clock.format_instant
         return (
@@ -107,11 +109,15 @@ class Question:
 
     def top_k(self, outlook: Outlook) -> TopK:
         reverse = self.per == "dst"
-        choice, role = (self.sources, "src") if reverse else (self.destinations, "dst")
-        allowed = allowed_nodes(outlook.window.cutoff, choice, role)  # type: ignore[arg-type]
+        role: Role = "src" if reverse else "dst"
+        choice = self.sources if reverse else self.destinations
+        allowed = allowed_nodes(outlook.window.cutoff, choice, role)
         if self.exclude is not None and not reverse:
             allowed = allowed & ~self.excluded(outlook)[:-1]
-        return TopK(outlook, allowed, int(self.k), self.new_only, reverse)
+        top = TopK(outlook, allowed, int(self.k), self.new_only, reverse)
+        if allowed is not outlook.window.cutoff.is_known(role):
+            return top
+        return outlook.top_ks.make((top.k, top.new_only, reverse), lambda: top)
 
     def excluded(self, outlook: Outlook) -> Bools:
         """`[nodes + 1]`: the destinations that are never offered. The last is for unknown ids."""

@@ -15,7 +15,7 @@ from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.predictor import Estimator, Predictor
 from linkcast.forecasting.window import Inputs, Window
 from linkcast.history.features import tally
-from linkcast.history.features.blocks import BLOCKS
+from linkcast.history.features.blocks import BLOCKS, LAUNCH_FEATURES
 
 SOURCE, DESTINATION = "source activity", "destination popularity"
 HISTORY, TIMING = "pair history", "timing"
@@ -107,14 +107,18 @@ class _Masked:
 
     def of_nodes(self, nodes: Ints, reverse: bool = False) -> Inputs:
         shown = (DESTINATION if reverse else SOURCE) in self.shown
-        return self._masked(self.window.of_nodes(nodes, reverse), shown)
+        return self._masked(
+            self.window.of_nodes(nodes, reverse), shown, EDGE_FEATURES in self.shown
+        )
 
     def of_pairs(self, src: Ints, dst: Ints, explored: Floats | None = None) -> Inputs:
-        return self._masked(self.pairs, np.isin(_OF_FEATURE, list(self.shown)))
+        own = np.full(self.pairs.own_features.shape[1], EDGE_FEATURES in self.shown)
+        own[-len(LAUNCH_FEATURES) :] = ATTRIBUTES in self.shown
+        return self._masked(self.pairs, np.isin(_OF_FEATURE, list(self.shown)), own)
 
-    def _masked(self, inputs: Inputs, columns: Any) -> Inputs:
+    def _masked(self, inputs: Inputs, columns: Any, own_columns: Any) -> Inputs:
         return inputs._replace(
             features=inputs.features * columns,
-            own_features=inputs.own_features * (EDGE_FEATURES in self.shown),
+            own_features=inputs.own_features * own_columns,
             group=inputs.group * (HISTORY in self.shown),
         )

@@ -25,10 +25,10 @@ _MOST_ELAPSED = 4.0
 class Prior(NamedTuple):
     """Standard deviations of the regression, in log-odds for one spread of a column."""
 
-    weights: float = 0.04
+    weights: float = 0.08
     own_weights: float = 0.15
     level: float = 0.2
-    window_level: float = 0.25
+    window_level: float = 0.12
     """Each window has a level of its own, so that a busy one teaches nothing about the features."""
     memory: float = 0.85
     """How much a window counts beside the next."""
@@ -74,7 +74,7 @@ class Process:
 
     def logits(self, posterior: Posterior, inputs: Inputs, conditions: Conditions) -> Logits:
         hidden, context_free, shift = self._encode(inputs, conditions)
-        latent = self._latent(posterior, hidden, conditions)
+        latent = self._latent(posterior.state, hidden, conditions.elapsed)
         (center, scale), shipped = self._standard, len(self._standard[0])
         slopes, own = posterior.coefficients[:shipped] / scale, posterior.coefficients[shipped:]
         features = inputs.features.shape[1]
@@ -95,17 +95,19 @@ class Process:
         shipped -= self._standard[0]
         shipped /= self._standard[1]
         design = np.hstack([shipped, inputs.own_features, groups, groups])
-        base = context_free + shift + self._latent(posterior, hidden, conditions).mean
-        regression = self._regress(posterior, design, base + rows.offset, rows)
-
-        state = posterior.state
+        free, state = context_free + shift, posterior.state
+        before = free + self._latent(state, hidden, conditions.elapsed).mean
+        before += design[:, :-GROUPS] @ posterior.coefficients
         if self.latent:
-            outcomes = context_free + shift + rows.offset, rows.hits, rows.trials
-            logits, hits, trials = np.array(outcomes, np.float32)
+            logits, hits, trials = np.array(
+                [free + rows.offset, rows.hits, rows.trials], np.float32
+            )
             summary = network.summary(hidden, logits, hits, trials, groups, conditions.covariates)
             state = network.read(state, summary)
-        both = np.column_stack([posterior.coefficients, regression[-1]])
-        before, after = base + (design[:, :-GROUPS] @ both).T
+        # The regression learns what z can't explain even in hindsight, so nothing counts twice.
+        explained = free + self._latent(state, hidden, 0).mean
+        regression = self._regress(posterior, design, explained + rows.offset, rows)
+        after = explained + design[:, :-GROUPS] @ regression[-1]
         return Posterior(state, *regression), before, after
 
     def _encode(
@@ -114,12 +116,12 @@ class Process:
         network = self.network
         hidden = network.encode(inputs.features, conditions.covariates)
         climbed = rungs(conditions.exposure)
-        shift = network.horizon_shift(hidden, climbed) if np.abs(climbed).max() > 1e-6 else 0
+        shift = network.horizon_shift(hidden, climbed) if climbed.any() else 0
         return hidden, network.context_free(inputs.features, hidden), shift
 
-    def _latent(self, posterior: Posterior, hidden: Floats, conditions: Conditions) -> Logits:
-        elapsed = np.float32(min(conditions.elapsed, _MOST_ELAPSED) * self.latent)
-        mean, spread = self.network.latent(self.network.evolve(posterior.state, elapsed))
+    def _latent(self, state: Floats, hidden: Floats, elapsed: float) -> Logits:
+        passed = np.float32(min(elapsed, _MOST_ELAPSED) * self.latent)
+        mean, spread = self.network.latent(self.network.evolve(state, passed))
         shifts = self.network.latent_shift(hidden, np.vstack([mean, np.diag(spread)]))
         return Logits(shifts[0], np.sqrt(np.einsum("ij,ij->j", shifts[1:], shifts[1:])))
 

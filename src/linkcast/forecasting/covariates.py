@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from linkcast.arrays import Floats
+from linkcast.arrays import Floats, Ints
 from linkcast.forecasting.exposure import Exposure
+from linkcast.history.features.cutoff import Cutoff
 
 _SPANS = np.array([1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16])
 """In horizons."""
-_OPEN_SPANS = [1, 3, 5]
+_OPEN_SPANS, _NEWCOMER_SPANS = [1, 3, 5], [3, 5, 7]
+_SAMPLED_EVENTS = 256
 _SMOOTHING = 4
 """Events added to both sides of a ratio."""
 _LARGEST = 30_000
@@ -17,6 +19,7 @@ COVARIATES = (
     *("age", "sources", "destinations", "events", "step"),
     *("two_kinds", "undirected", "has_attributes", "finds_missing"),
     *(f"pace_{span:g}" for span in _SPANS[:-1]),
+    *(f"newcomers_{span:g}" for span in _SPANS[_NEWCOMER_SPANS]),
     *(f"open_{span:g}" for span in _SPANS[_OPEN_SPANS]),
 )
 
@@ -46,7 +49,19 @@ def covariates(exposure: Exposure, finds_missing: bool) -> Floats:
             cutoff.attributes.tokens > 0,
             finds_missing,
             *pace.clip(-3, 3),
+            *2 * _newcomers(cutoff, events[_NEWCOMER_SPANS]),
             *np.log((opened / elapsed + 0.1) / 1.1)[_OPEN_SPANS].clip(max=2),
         ],
         np.float32,
     )
+
+
+def _newcomers(cutoff: Cutoff, events: Ints) -> Floats:
+    """Among so many of the latest events, the share whose source was under a horizon old.
+
+    A log that slows because no one joins says nothing about those who have joined.
+    """
+    history, places = cutoff.history, (np.arange(_SAMPLED_EVENTS) + 0.5) / _SAMPLED_EVENTS
+    rows = (cutoff.count - 1 - (events[:, None] * places).astype(int)).clip(0)
+    joined = history.time[history.first_events(history.src[rows])]
+    return (history.time[rows] - joined < cutoff.horizon).mean(axis=1)

@@ -50,6 +50,7 @@ class Exposure:
         plain, (closed, reopened) = self.through(times), self._closures(int(times.max()))
         return plain - (np.clip(plain[:, None], closed, reopened) - closed).sum(axis=1)
 
+    @cached_property
     def is_silent(self) -> bool:
         """Whether the time from the last event to the cut-off is a closure."""
         reopened = self._closures(self.cutoff.time)[1]

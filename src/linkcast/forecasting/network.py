@@ -9,6 +9,7 @@ import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,10 @@ def shapes(features: int, covariates: int, widths: tuple[int, int]) -> dict[str,
     }
 
 
+@lru_cache(64)
 def rungs(exposure: float) -> Floats:
     """How far, and which way, each segment of the `LADDER` is climbed from one horizon to this."""
-    climbed = np.clip(math.log2(max(exposure, _LEAST_EXPOSURE)), LADDER[:-1], LADDER[1:])
+    climbed = np.clip(round(math.log2(max(exposure, _LEAST_EXPOSURE)), 6), LADDER[:-1], LADDER[1:])
     return (climbed - np.clip(0, LADDER[:-1], LADDER[1:])).astype(np.float32)
 
 

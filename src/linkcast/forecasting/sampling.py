@@ -15,7 +15,7 @@ CANDIDATES = 200
 """How many of a source's destinations the network scores."""
 
 _FEWEST_PER_SOURCE, _RANDOM_SHARE = 16, 0.2
-_FEWEST_NEWCOMERS = 20
+_MOST_LINKS_EACH, _FEWEST_NEWCOMERS = 8, 20
 _SOURCES_PER_TASK = 64
 
 
@@ -79,14 +79,18 @@ class Sampler:
         """About `budget` rows on which destinations the active sources chose, with their pairs."""
         window, sources = self.window, self._active_sources()
         links_each = np.isin(self.links[0], sources).sum() / max(len(sources), 1)
+        # Where each source has many links, more sources teach more than all of those would.
+        share = min(_MOST_LINKS_EACH / max(links_each, 1), 1)
+        links_each *= share
         sources = self.draw(sources, max(int(budget / (_FEWEST_PER_SOURCE + links_each)), 1))
         rows_each = max(budget / max(len(sources), 1) - links_each, _FEWEST_PER_SOURCE)
         source, dst, linked, inclusion, explored = self.pairs(sources, rows_each, cut, self.links)
         src = sources[source]
         kept = ~window.labels.is_settled(self.cutoff.history, self.cutoff.time, src, dst)
+        kept &= ~linked | (self._random.random(len(src)) < share)
         src, dst, hits = src[kept], dst[kept], linked[kept].astype(float)
         inputs = window.of_pairs(src, dst, explored[kept])
-        return Rows(inputs, hits, np.ones(len(hits)), -np.log(inclusion[kept])), src, dst
+        return Rows(inputs, hits, np.ones(len(hits)), np.log(share / inclusion[kept])), src, dst
 
     def all_pairs(self, sources: int, rows: int, cut: Cut) -> tuple[Ints, Ints, Floats, Floats]:
         """`src, dst`, how many pairs of known nodes each stands for, and their exploration."""

@@ -21,7 +21,7 @@ class Inputs(NamedTuple):
 
     features: Floats
     own_features: Floats
-    """Those that only this log has, from its edge features."""
+    """Those that no shipped weight reads, so that each log learns its own."""
     group: Ints
     """1 for a pair that has linked before, otherwise 0. Each group has a level of its own."""
 
@@ -66,4 +66,5 @@ class Window:
         pairs = blocks.Pairs(self.cutoff, src, dst, explored)
         features = blocks.pair_features(pairs)
         repeats = (features[:, _PAIR_COUNT] > 0).astype(np.int64)
-        return Inputs(features, blocks.pair_edge_features(pairs), repeats)
+        own = np.hstack([blocks.pair_edge_features(pairs), blocks.launch_features(features)])
+        return Inputs(features, own, repeats)

@@ -20,7 +20,12 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _WORKER = "linkcast"
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "forceinline": True,
+}
 _SLICES_PER_THREAD = 4
 
 

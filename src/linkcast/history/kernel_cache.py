@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _INDEX_FOLDER = Path(__file__).parent
 _DEFINES_A_KERNEL = re.compile(rb"^@(kernel|view_kernel|register_jitable)\b", re.MULTILINE)
@@ -25,6 +26,12 @@ class KernelCache(FunctionCache):
         name = f"{self._impl.filename_base}.{_digest_of_kernels()}"
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first imports all of its compiler, which is a fifth of a quick command."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @cache

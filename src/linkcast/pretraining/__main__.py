@@ -8,6 +8,7 @@ from multiprocessing import get_context
 from os import environ
 from pathlib import Path
 
+import torch
 from safetensors.numpy import save
 
 from linkcast.files import atomic_write
@@ -15,7 +16,7 @@ from linkcast.forecasting.shipped import WEIGHTS_FILE
 from linkcast.pretraining.tasks import make_tasks
 from linkcast.pretraining.training import train
 
-PLANS = {"link": ((128, 64), 6000), "activity": ((64, 32), 5000), "count": ((48, 24), 2500)}
+PLANS = {"link": ((128, 64), 7000), "activity": ((64, 32), 5000), "count": ((48, 24), 2500)}
 """Each network's widths and steps."""
 
 
@@ -31,8 +32,9 @@ def main() -> None:
 
     environ.update(dict.fromkeys(["NUMBA_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
     seeds = range(args.seed * args.tasks, (args.seed + 1) * args.tasks)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(None, get_context("spawn"), logging.disable) as pool:
         drawn = list(filter(None, pool.map(partial(make_tasks, data=args.data), seeds)))
+    torch.set_num_threads(1)  # The steps are too small to share.
     weights = {
         f"{name}.{key}": value
         for name, plan in PLANS.items()

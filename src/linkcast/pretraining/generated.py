@@ -11,6 +11,8 @@ from numpy.random import Generator
 
 from linkcast.arrays import Floats, Ints
 
+_FAMILY_SHARES = (0.59, 0.14, 0.17, 0.1)
+
 
 class Generated(NamedTuple):
     src: Ints
@@ -27,7 +29,7 @@ def log_uniform(random: Generator, low: float, high: float) -> float:
 
 def generate(random: Generator, events: int, days: float, horizon: float) -> Generated:
     """A log of about `events` events."""
-    family = (_choices, _poisson, _subscriptions)[random.choice(3, p=[0.7, 0.17, 0.13])]
+    family = (_choices, _poisson, _subscriptions, _cohort)[random.choice(4, p=_FAMILY_SHARES)]
     log = family(random, events, days, horizon)
     kept = np.ones(len(log.day), bool)
     for _ in range(random.poisson(days / horizon / 30)):
@@ -77,7 +79,16 @@ def _poisson(random: Generator, events: int, days: float, horizon: float) -> Gen
 
 def _subscriptions(random: Generator, events: int, days: float, horizon: float) -> Generated:
     """Pairs recur at fixed periods, until they lapse, among some one-off events."""
-    choices = [horizon, 2 * horizon, 1, 7, 14, 30.44, horizon * log_uniform(random, 0.3, 6)]
+    choices = [
+        horizon,
+        2 * horizon,
+        4 * horizon,
+        1,
+        7,
+        14,
+        30.44,
+        horizon * log_uniform(random, 0.3, 6),
+    ]
     periods = random.choice([p for p in choices if p > horizon / 8], random.integers(1, 4))
     count = int(events * periods.mean() / days) + 5
     period, nodes = random.choice(periods, count), int(count * log_uniform(random, 0.1, 1)) + 2
@@ -97,6 +108,23 @@ def _subscriptions(random: Generator, events: int, days: float, horizon: float) 
     dst = random.integers(products, size=count)[pair[kept]]
     dst = np.append(dst, random.integers(products, size=noise))
     return Generated(src, dst, np.append(day[kept], random.uniform(0, days, noise)).clip(0), True)
+
+
+def _cohort(random: Generator, events: int, days: float, horizon: float) -> Generated:
+    """Pareto/NBD: customers join, perhaps all early, and buy at their rates until they lapse."""
+    customers = int(events / log_uniform(random, 2, 12)) + 20
+    joined = random.uniform(0, days * min(log_uniform(random, 0.05, 2), 1), customers)
+    hazard = random.gamma(log_uniform(random, 0.4, 3), size=customers) + 1e-3
+    life = np.minimum(
+        random.exponential(days * log_uniform(random, 0.1, 3) / hazard), days - joined
+    )
+    effort = random.gamma(log_uniform(random, 0.3, 3), size=customers) * life
+    src = np.arange(customers).repeat(
+        random.poisson(effort / effort.sum() * abs(events - customers))
+    )
+    day = np.append(joined, joined[src] + life[src] * random.random(len(src)))
+    dst = random.zipf(1.3, len(day)) % random.choice([1, 20, 500])
+    return Generated(np.append(np.arange(customers), src), dst, day, True)
 
 
 def _visits(
@@ -124,7 +152,7 @@ def _choices(random: Generator, events: int, days: float, horizon: float) -> Gen
     """An event repeats, follows a topic, a sequence or a fashion, answers, or closes a triad."""
     two_kinds, basket = (
         random.random() < 0.6,
-        1 + (random.random() < 0.4) * log_uniform(random, 0.3, 15),
+        1 + (random.random() < 0.4) * log_uniform(random, 0.3, 25),
     )
     visits = int(events / basket) + 10
     sources = int(visits / log_uniform(random, 3, 60)) + 8

@@ -12,13 +12,14 @@ from torch.nn.functional import one_hot, softplus
 
 from linkcast.arrays import Floats
 from linkcast.forecasting.network import GROUPS, Network, shapes
+from linkcast.pretraining.muon import Muon
 from linkcast.pretraining.tasks import Task
 
 log = logging.getLogger(__name__)
 
 _TASKS_PER_STEP = 4
 _MATRIX_RATE, _RATE, _DECAY = 6e-3, 4e-3, 0.05
-_MISMATCH = 0.3
+_MISMATCH = 0.5
 """A task's log-odds are shifted by about this much, so that z learns to follow an unusual log."""
 _COVARIATE_NOISE = 0.08
 _LOSS_WEIGHTS = (0.2, 0.6, 0.2, 0.2)
@@ -68,6 +69,7 @@ class Trainable(nn.Module):
         )
         self.biases = nn.ParameterDict({name: torch.zeros(o) for name, (_, o) in layers.items()})
         nn.init.normal_(self.matrices["loadings"], std=0.05)
+        nn.init.constant_(self.biases["ladder"], -1)
 
     def network(self) -> Network:
         weights = {f"{name}.weight": matrix for name, matrix in self.matrices.items()}
@@ -125,7 +127,7 @@ def train(
     large = [model.matrices[name] for name in ("first", "second")]
     others = [p for p in model.parameters() if all(p is not q for q in large)]
     optimizers = (
-        torch.optim.Muon(large, _MATRIX_RATE, _DECAY, adjust_lr_fn="match_rms_adamw"),
+        Muon(large, _MATRIX_RATE, _DECAY),
         torch.optim.AdamW(others, _RATE, weight_decay=_DECAY),
     )
     schedules = [

@@ -20,6 +20,8 @@ from linkcast.history.features.factors import FACTOR_FEATURES, FACTOR_RESOLUTION
 from linkcast.history.features.neighborhood import NEIGHBORHOOD, empty_profile, neighborhood
 from linkcast.history.index import Index
 
+LAUNCH_FEATURES = ("has_like_partners", "links_with_like")
+_LAUNCH_SCALE = np.float32(4)
 _UNUSED = ("weight", "hour_fit", "weekday_fit")
 """Counts that are about the moment of the next event, or that mean something else in each log."""
 
@@ -144,6 +146,20 @@ PAIR_FEATURES = tuple(name for block in BLOCKS for name in block.names)
 def pair_features(pairs: Pairs) -> Floats:
     """`[pairs, PAIR_FEATURES]`"""
     return np.hstack([block.compute(pairs) for block in BLOCKS])
+
+
+def launch_features(features: Floats) -> Floats:
+    """`[pairs, LAUNCH_FEATURES]` of destinations without links, from the source's with their like.
+
+    They are scaled up, since nothing else tells of such a destination and their prior is weak.
+    """
+    received, sent, likeness = (
+        features[:, PAIR_FEATURES.index(name)]
+        for name in ("dst_in_count", "src_out_decayed0", "like_all_partners")
+    )
+    links = np.expm1(sent / counts.LOG_SCALE) / counts.COUNT_RESOLUTION
+    columns = np.column_stack([np.full_like(links, 2), np.log1p(10 * links * likeness**2)])
+    return _LAUNCH_SCALE * columns * ((received == 0) & (likeness > 0))[:, None]
 
 
 def node_edge_features(cutoff: Cutoff, nodes: Ints, reverse: bool = False) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.data import Role
+from linkcast.data import NodeTable, Role
 from linkcast.history.features.attributes import Attributes
 from linkcast.history.features.factors import Factors
 from linkcast.history.features.periodicity import CYCLES, RECENT_WINDOWS, SEASONS, Frame
@@ -55,13 +55,12 @@ class Cutoff:
     @cached_property
     def factors(self) -> Factors:
         events = Factors.events_used(self.count)
-        key = "factors", self.history.fingerprint(events)
+        key = "factors", self.history.fingerprint(events, NodeTable.ALWAYS - 1)
         return self.tables.make(key, lambda: Factors.of(self.history, events))
 
     @cached_property
     def attributes(self) -> Attributes:
-        rows = np.count_nonzero(self.history.nodes.since <= self.time)
-        key = "attributes", self.history.fingerprint(0), rows
+        key = "attributes", self.history.fingerprint(0, self.time)
         return self.tables.make(key, lambda: Attributes.of(self.history, self.time + 1))
 
     @cached_property

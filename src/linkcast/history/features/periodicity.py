@@ -13,11 +13,12 @@ RECENT_WINDOWS, SEASONS = 4, 4
 CYCLES = ("day", "week", "month")
 PERIODICITY = (
     *("gap", "last_gap", "regularity", "overdue", "due_in", "is_due", "basket_size"),
+    *("baskets", "recent_baskets"),
     *(f"lag{lag + 1}" for lag in range(RECENT_WINDOWS)),
     *(f"same_part_of_{cycle}" for cycle in CYCLES),
 )
 
-_GAPS = 4
+_GAPS, _BASKETS, _RECENT_HORIZONS = 4, 24, 3
 _LAGS = PERIODICITY.index("lag1")
 
 
@@ -51,6 +52,7 @@ def _describe(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     if not len(arcs):
         return
     _gaps(index, frame, arcs, out)
+    _baskets(index, frame, arcs, out)
     for window in range(len(frame.lags)):
         first, stop = frame.lags[window]
         if first < stop and arcs[-1] >= first and arcs[_first_from(arcs, first)] < stop:
@@ -85,6 +87,21 @@ def _gaps(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     out[4] = math.log1p(8 / (wait + 0.05)) / 4
     # Months differ in length, so what is due a little after the window may yet fall within it.
     out[5] = min(max(1 - (wait - 1) * 8, 0), 1) * out[2]
+
+
+@kernel
+def _baskets(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
+    """Beyond the latest few, their number is estimated from their size."""
+    at, baskets, recent = len(arcs), 0, 0.0
+    while at and baskets < _BASKETS:
+        at, baskets = basket_start(index, arcs, at - 1), baskets + 1
+        recent += (
+            1 / (1 + (frame.now - index.time[arcs[at]]) / frame.length / _RECENT_HORIZONS) ** 2
+        )
+    out[7], out[8] = (
+        math.log1p(baskets * len(arcs) / (len(arcs) - at)) / 2,
+        math.log1p(4 * recent) / 2,
+    )
 
 
 @kernel
