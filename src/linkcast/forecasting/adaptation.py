@@ -25,7 +25,7 @@ _MOST_ELAPSED = 4.0
 class Prior(NamedTuple):
     """Standard deviations of the regression, in log-odds for one spread of a column."""
 
-    weights: float = 0.08
+    weights: float = 0.12
     own_weights: float = 0.15
     level: float = 0.2
     window_level: float = 0.12
@@ -134,7 +134,8 @@ class Process:
         ridge = np.diag(deviations**-2.0)
         precision = np.pad(prior.memory * posterior.precision, (0, GROUPS)) + ridge
         information = np.pad(prior.memory * posterior.information, (0, GROUPS))
-        mode, curvature = newton(design, offset, rows.hits, rows.trials, precision, information,
+        hits, trials = rows.weight * rows.hits, rows.weight * rows.trials
+        mode, curvature = newton(design, offset, hits, trials, precision, information,
                                  np.pad(posterior.coefficients, (0, GROUPS)))  # fmt: skip
         kept, dropped = slice(-GROUPS), slice(-GROUPS, None)
         between = curvature[kept, dropped]

@@ -17,7 +17,7 @@ from linkcast.forecasting.window import Window
 from linkcast.history import Queries, facts
 from linkcast.retrieval import Cut
 
-_FEWEST_ROWS, _MOST_ROWS, _EVENTS_PER_ROW = 6000, 40_000, 8
+_FEWEST_ROWS, _MOST_ROWS, _EVENTS_PER_ROW = 6000, 60_000, 3
 NODE_ROWS = 4000
 
 

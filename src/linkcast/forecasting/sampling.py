@@ -16,6 +16,9 @@ CANDIDATES = 200
 
 _FEWEST_PER_SOURCE, _RANDOM_SHARE = 16, 0.2
 _MOST_LINKS_EACH, _FEWEST_NEWCOMERS = 8, 20
+_MOST_LINKS = 4000
+_UNRETRIEVED = 0.1
+"""The weight of a pair that retrieval missed: no list will show it."""
 _SOURCES_PER_TASK = 64
 
 
@@ -27,6 +30,8 @@ class Rows(NamedTuple):
     trials: Floats
     offset: Floats
     """What sampling has added to each row's log-odds."""
+    weight: Floats | float = 1.0
+    """How much each row counts in a log's own regression."""
 
 
 class PairSample(NamedTuple):
@@ -37,6 +42,7 @@ class PairSample(NamedTuple):
     inclusion: Floats
     """How often this row would have been drawn on average, had it not linked."""
     explored: Floats
+    retrieved: Bools
 
 
 class Sampler:
@@ -82,21 +88,24 @@ class Sampler:
         # Where each source has many links, more sources teach more than all of those would.
         share = min(_MOST_LINKS_EACH / max(links_each, 1), 1)
         links_each *= share
-        sources = self.draw(sources, max(int(budget / (_FEWEST_PER_SOURCE + links_each)), 1))
+        most = min(budget / (_FEWEST_PER_SOURCE + links_each), _MOST_LINKS / max(links_each, 1))
+        sources = self.draw(sources, max(int(most), 1))
         rows_each = max(budget / max(len(sources), 1) - links_each, _FEWEST_PER_SOURCE)
-        source, dst, linked, inclusion, explored = self.pairs(sources, rows_each, cut, self.links)
+        sample = self.pairs(sources, rows_each, cut, self.links)
+        source, dst, linked, inclusion, explored, retrieved = sample
         src = sources[source]
         kept = ~window.labels.is_settled(self.cutoff.history, self.cutoff.time, src, dst)
         kept &= ~linked | (self._random.random(len(src)) < share)
         src, dst, hits = src[kept], dst[kept], linked[kept].astype(float)
         inputs = window.of_pairs(src, dst, explored[kept])
-        return Rows(inputs, hits, np.ones(len(hits)), np.log(share / inclusion[kept])), src, dst
+        offset, weight = np.log(share / inclusion[kept]), np.where(retrieved, 1, _UNRETRIEVED)[kept]
+        return Rows(inputs, hits, np.ones(len(hits)), offset, weight), src, dst
 
     def all_pairs(self, sources: int, rows: int, cut: Cut) -> tuple[Ints, Ints, Floats, Floats]:
         """`src, dst`, how many pairs of known nodes each stands for, and their exploration."""
         known = self.cutoff.known("src")
         drawn = self.draw(known, sources)
-        source, dst, _, inclusion, explored = self.pairs(drawn, rows / max(len(drawn), 1), cut)
+        source, dst, _, inclusion, explored, _ = self.pairs(drawn, rows / max(len(drawn), 1), cut)
         return drawn[source], dst, len(known) / max(len(drawn), 1) / inclusion, explored
 
     def pairs(
@@ -127,8 +136,9 @@ class Sampler:
         inclusion = np.append(chance[taken], np.full(missed.sum(), randoms / max(len(everyone), 1)))
         order = np.argsort(keys >> 32, kind="stable")
         keys, explored = keys[order], np.vstack([explored[taken], described[missed]])[order]
+        linked, retrieved = np.isin(keys, true), order < taken.sum()
         return PairSample(
-            keys >> 32, keys & 0xFFFFFFFF, np.isin(keys, true), inclusion[order], explored
+            keys >> 32, keys & 0xFFFFFFFF, linked, inclusion[order], explored, retrieved
         )
 
     def _events_of_known(self, reverse: bool) -> tuple[Ints, Ints]:

@@ -120,5 +120,5 @@ def _stacked(random: Generator, windows: list[Rows], size: int) -> tuple[Floats,
     for number, rows in enumerate(windows):
         kept = random.permutation(len(rows.hits))[:size]
         features[number, : len(kept)] = rows.inputs.features[kept]
-        outcomes[number, :, : len(kept)] = np.stack([*rows[1:], rows.inputs.group])[:, kept]
+        outcomes[number, :, : len(kept)] = np.stack([*rows[1:4], rows.inputs.group])[:, kept]
     return features, outcomes
