@@ -67,9 +67,8 @@ class Activity:
             further = processes.count.logits(context.count, inputs, asked).mean.astype(float)
             networks = chance * (1 + np.exp(further.clip(max=_MOST_LOG_COUNT)))
             classic = sizes * self._lifetimes.expected(lives, exposure)
-            return np.stack(
-                [chance, networks, np.where(occasions.counts[nodes], classic, networks)]
-            )
+            classic = np.where(occasions.counts[nodes], classic, networks)
+            return np.stack([chance, networks, classic])
 
         whole = forecasts(given.exposure)
         near = forecasts(1.0) if given.exposure > 1 else whole

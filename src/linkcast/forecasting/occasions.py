@@ -55,7 +55,7 @@ class Occasions:
 
     def sizes(self) -> Floats:
         """The mean number of events in an occasion."""
-        return self._credible_means(self._table["events"].to_numpy())
+        return self._credible_means(self._table["events"].to_numpy()).clip(1)
 
     def values(self, absolute: bool = False) -> Floats:
         """The mean value of an occasion."""

@@ -29,7 +29,7 @@ class Errors(NamedTuple):
     """The outcome less the mean, over the scale."""
 
     def near(self, events: float) -> Floats:
-        """The errors of the likest forecasts. Too few are made up with an exponential's."""
+        """The errors of the nearest forecasts. Too few are made up with an exponential's."""
         distance = np.abs(np.log2(self.events / events))
         reach = np.sort(distance)[:_NEIGHBOURS].max(initial=0.25)
         found = self.relative[distance <= reach]
@@ -40,14 +40,14 @@ class Errors(NamedTuple):
 def ranges(totals: Totals, errors: Errors, counts: bool) -> Floats:
     """`[2, nodes]`: the 5% and 95% points of a total that is 0 if its node is idle."""
     bounds, chance = np.zeros((len(_LEVELS), len(totals.mean))), totals.probability
+    levels = np.array(_LEVELS)[:, None]
+    # Where each level falls among the active outcomes, if it is above 0 and if it is below.
+    all_shares = np.stack([1 - (1 - levels) / chance, levels / chance])
     group = np.round(2 * np.log2(totals.events)) / 2
     for octaves in np.unique(group):
         rows, sample = group == octaves, np.sort(errors.near(2.0**octaves))
         positions = np.arange(1, len(sample) + 1) / (len(sample) + 1)
-        # Where each level falls among the active outcomes, if it is above 0 and if it is below.
-        shares = (np.array(_LEVELS)[:, None] - [[1 - chance[rows]], [0 * chance[rows]]]) / chance[
-            rows
-        ]
+        shares = all_shares[..., rows]
         points = totals.mean[rows] + totals.scale[rows] * np.interp(shares, positions, sample)
         above, below = np.round(points).clip(1) if counts else points
         above, below = np.where(shares[0] > 0, above, 0), np.where(shares[1] < 1, below, 0)

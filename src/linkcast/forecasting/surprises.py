@@ -70,7 +70,7 @@ class Judge:
         p_value = rolling_p_values(
             evidence.max(axis=(0, 1)), actor, times, first, self._reference, self._cluster
         )
-        asked = rows_of(history, self.known, src, dst, time) - start
+        asked = _rows_of(history, self.known, src, dst, time) - start
         own = Timing(*np.stack(timings)[end, :, each][asked].T)
         return Judged(p_value[asked - first], aspect[asked], actor[asked], own)
 
@@ -82,10 +82,10 @@ class Judge:
         scores = np.empty((len(ends), len(ASPECTS), len(time)))
         for own, (src, dst), past in zip(scores, ends, timings, strict=True):
             chosen, acted = scorer.score(history, src, dst, time)
-            # Both ends of an undirected event are a choice.
-            chosen += (
-                acted if history.symmetric else np.logaddexp(0, acted + np.log(_BOTH_AT_RANDOM))
-            )
+            if history.symmetric:  # Both ends are a choice.
+                chosen += acted
+            else:
+                chosen += np.logaddexp(0, acted + np.log(_BOTH_AT_RANDOM))
             burst = past.burst_score(float(np.median(past.record[: self.known - start])))
             own[:] = chosen, acted, past.hour_score(), past.weekday_score(), burst
         scores[:, 0] = scores[:, 0].mean(axis=0)
@@ -116,10 +116,10 @@ class Judge:
     def _held_out_from(self) -> int:
         """The scorer learns from the events before. It moves in steps, to outlast small updates."""
         latest = self.known - int(min(_HELD_OUT * self._reference, _MOST_HELD_OUT * self.known))
-        return latest - latest % min(1 << latest.bit_length() - 4, 1024)
+        return latest - latest % min(1 << (latest.bit_length() - 4), 1024)
 
 
-def rows_of(history: History, first: int, src: Ints, dst: Ints, time: Ints) -> Ints:
+def _rows_of(history: History, first: int, src: Ints, dst: Ints, time: Ints) -> Ints:
     """For each event, a row of `history` from `first` on that has its ends and its time."""
     if history.symmetric:
         flip = history.vocabulary.hashes[src] > history.vocabulary.hashes[dst]
