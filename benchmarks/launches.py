@@ -9,6 +9,7 @@ again, on validation.
 """
 
 import argparse
+import sys
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -84,6 +85,7 @@ class Shop:
             model.update(nodes=launches)
         asked = {"destinations": launches["StockCode"], "per": "dst", "as_of": self.cut}
         found = model.forecast(k=AUDIENCE, **asked)
+        print(f"{way} promised {found['probability'].sum():.0f} hits.", file=sys.stderr)
         return self.recall(top), self.hits(lookup(found["src"], "src"), lookup(found["dst"], "dst"))
 
     def by_peer(self, name: str, **settings: float) -> float:

@@ -7,7 +7,7 @@ Newton steps, and kept as its Laplace approximation, in which older windows fade
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,8 @@ class Process:
     network: Network
     prior: Prior
     latent: bool = True
+    own_means: tuple[float, ...] = ()
+    """The prior means of the last few own features' weights. All others are 0."""
 
     def start(self, own_features: int) -> Posterior:
         size = len(self._standard[0]) + own_features + GROUPS
@@ -110,13 +112,13 @@ class Process:
         after = explained + design[:, :-GROUPS] @ regression[-1]
         return Posterior(state, *regression), before, after
 
-    def _encode(
-        self, inputs: Inputs, conditions: Conditions
-    ) -> tuple[Floats, Floats, Floats | int]:
+    def _encode(self, inputs: Inputs, conditions: Conditions) -> tuple[Floats, Floats, Any]:
         network = self.network
         hidden = network.encode(inputs.features, conditions.covariates)
         climbed = rungs(conditions.exposure)
         shift = network.horizon_shift(hidden, climbed) if climbed.any() else 0
+        if self.own_means:
+            shift += inputs.own_features[:, -len(self.own_means) :] @ np.array(self.own_means, "f")
         return hidden, network.context_free(inputs.features, hidden), shift
 
     def _latent(self, state: Floats, hidden: Floats, elapsed: float) -> Logits:

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file
 
 from linkcast.forecasting.adaptation import Prior, Process
 from linkcast.forecasting.network import Network
+from linkcast.history.features.blocks import LAUNCH_WEIGHTS
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.safetensors")
 
@@ -32,7 +33,7 @@ def shipped_processes(use_latent: bool = True, adapt: bool = True) -> Processes:
 
     def process(name: str) -> Process:
         own = {key.partition(".")[2]: x for key, x in weights.items() if key.startswith(f"{name}.")}
-        return Process(Network(own), prior, use_latent)
+        return Process(Network(own), prior, use_latent, LAUNCH_WEIGHTS * (name == "link"))
 
     digest = hashlib.sha256(WEIGHTS_FILE.read_bytes() + repr((prior, use_latent)).encode())
     return Processes(

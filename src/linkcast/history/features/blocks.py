@@ -21,6 +21,8 @@ from linkcast.history.features.neighborhood import NEIGHBORHOOD, empty_profile, 
 from linkcast.history.index import Index
 
 LAUNCH_FEATURES = ("has_like_partners", "links_with_like")
+LAUNCH_WEIGHTS = (-0.35, 0.3)
+"""What to expect of them in a log that has shown no launch."""
 _LAUNCH_SCALE = np.float32(4)
 _UNUSED = ("weight", "hour_fit", "weekday_fit")
 """Counts that are about the moment of the next event, or that mean something else in each log."""
