@@ -19,6 +19,7 @@ from linkcast.retrieval import Cut
 
 _FEWEST_ROWS, _MOST_ROWS, _EVENTS_PER_ROW = 6000, 60_000, 3
 NODE_ROWS = 4000
+_USUAL_ERROR, _BIAS_MEMORY, _PERSISTENCE = 0.2, 0.85, 0.6
 
 
 class Levels(NamedTuple):
@@ -30,6 +31,14 @@ class Levels(NamedTuple):
     errors: Floats
     noise: Floats
     """The variance that chance alone gives each error."""
+
+    @property
+    def link_bias(self) -> Floats:
+        """`[GROUPS]`: the error to expect next. Those of links persist, and activity's don't."""
+        age = np.arange(len(self.errors))[::-1, None]
+        weights = _BIAS_MEMORY**age / (self.noise + _USUAL_ERROR**2)
+        mean = (weights * self.errors).sum(axis=0) / (weights.sum(axis=0) + _USUAL_ERROR**-2)
+        return _PERSISTENCE * mean[1:]
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,10 @@ class Predictor:
     def conditions(self) -> Conditions:
         return conditions(self.window, self.context.cut, self.window.exposure)
 
+    @cached_property
+    def _link_bias(self) -> Floats:
+        return self.context.levels.link_bias
+
     def estimate(self, src: Ints, dst: Ints, explored: Floats | None = None) -> Estimate:
         return self.combined(self.activity(src), self.link(src, dst, explored))
 
@@ -54,7 +58,8 @@ class Predictor:
 
     def link(self, src: Ints, dst: Ints, explored: Floats | None = None) -> Logits:
         inputs = self.window.of_pairs(src, dst, explored)
-        return self.processes.link.logits(self.context.link, inputs, self.conditions)
+        logits = self.processes.link.logits(self.context.link, inputs, self.conditions)
+        return logits._replace(mean=logits.mean + self._link_bias[inputs.group])
 
     def combined(self, activity: Logits, link: Logits) -> Estimate:
         active, chosen = expit(activity.mean.astype(float)), expit(link.mean.astype(float))
