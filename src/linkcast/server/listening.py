@@ -31,6 +31,7 @@ def serve(
         fitted = live.snapshot.fitted
         if not fitted.calibrated or fitted.settings.task != "forecast":
             raise LinkcastError(f"{path} gives no forecasts. Serve a model from linkcast forecast.")
+        fitted.history.copy()  # Compiles the kernel that a late or tied event needs, ahead of one.
         naming.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
         config = uvicorn.Config(
             application(Service(live), token),
