@@ -43,10 +43,9 @@ def detection(args: argparse.Namespace) -> None:
     cases = {name: [make(mail, *period, seed) for seed in seeds] for name, make in kinds.items()}
     taddy = [anomalies.taddy(args.data, *_TADDY_PERIODS[args.period], seed) for seed in seeds]
     for name, runs in (cases | {"Bitcoin OTC, TADDY's protocol": taddy}).items():
-        peers = [pair_counts, replay_softmax] if args.peers and "replaced" in name else []
-        found = []
-        for seed, case in enumerate(runs):
-            model = Forecaster(seed=seed).fit(case.history, calibrate=False)
+        peers = [pair_counts, replay_softmax][: 1 + args.replay] if "replaced" in name else []
+        model, found = Forecaster().fit(runs[0].history, calibrate=False), []
+        for case in runs:
             judged = model.surprises(case.later)
             scores = [judged["p_value"], *(peer(model, case) for peer in peers)]
             areas = [roc_auc_score(case.is_anomaly, -score) for score in scores]
@@ -76,8 +75,8 @@ def main() -> None:
     parser.add_argument("part", choices=list(parts))
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--period", choices=list(_PERIODS), default="test")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--peers", action="store_true", help="Also rank by two simpler methods.")
+    parser.add_argument("--seeds", type=int, default=3, help="Of the injections.")
+    parser.add_argument("--replay", action="store_true", help="Also rank by the next-event ranker.")
     args = parser.parse_args()
     parts[args.part](args)
 
