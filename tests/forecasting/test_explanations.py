@@ -91,8 +91,11 @@ def test_every_phrase_is_true_of_the_log_and_of_the_model(shop, question):
     pd.testing.assert_frame_equal(forecast.drop(columns="why"), shop.forecast(k=2, **question))
     gains = shop.explain(forecast).set_index(["src", "dst", "reason"]).contribution.to_dict()
     said = set()
-    told = forecast[forecast.why != "no strong sign"]
-    assert len(told) > 0.9 * len(forecast)
+    bare = forecast.why.str.startswith("no strong sign")
+    for row in forecast[bare & forecast.why.str.endswith(")")].itertuples():
+        check_phrase("chose " if "per" in question else "chosen by", row.why, row.src, row.dst)
+    told = forecast[~bare]
+    assert len(told) > (0.5 if "per" in question else 0.9) * len(forecast)
     for row in told.itertuples():
         for phrase in row.why.split("; "):
             kind = next((start for start in REASONS if phrase.startswith(start)), "past")

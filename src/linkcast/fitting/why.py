@@ -21,6 +21,7 @@ from linkcast.forecasting.attribution import OBSERVED, attribution
 _LEAST_GAIN = 0.05
 """In log-odds."""
 _MOST_REASONS = 2
+_NO_REASON = "no strong sign"
 _READ_BY_RULE = {
     "edgebank": [HISTORY],
     "recency": [HISTORY, DESTINATION],
@@ -76,6 +77,10 @@ class Why:
         return gains if HISTORY in gains else gains.assign(**{HISTORY: 0.0})
 
     def _completed(self, reasons: list[str], src: Ints, dst: Ints) -> list[str]:
-        """A newcomer is called one, and no pair is left without a word."""
+        """A newcomer is called one. A pair without a reason gets a fact, which claims no effect."""
         told = zip(self.phrases.newcomers(src, dst), reasons, strict=True)
-        return ["; ".join(filter(None, parts)) or "no strong sign" for parts in told]
+        said = np.array(["; ".join(filter(None, parts)) for parts in told], object)
+        if (bare := said == "").any():
+            facts = self.phrases.of(SOURCE if self.reverse else DESTINATION)(src[bare], dst[bare])
+            said[bare] = [f"{_NO_REASON} ({fact})" if fact else _NO_REASON for fact in facts]
+        return said.tolist()
