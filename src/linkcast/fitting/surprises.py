@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from linkcast.arrays import Floats
 from linkcast.checks import number
 from linkcast.data import Clock, Events
 from linkcast.data.with_schema import adopt_unsorted
@@ -26,7 +27,8 @@ def surprises(fitted: Fitted, source: Any, false_alarms: float) -> pd.DataFrame:
     events = adopt_unsorted(source, history.schema, history.vocabulary.copy())
     known = int(history.count_before(history.time[-1]))
     _check(history, known, events)
-    p_value, why = np.zeros(0), []
+    p_value: Floats = np.zeros(0)
+    why: list[str] = []
     if len(events):
         history = history.copy().merged(events.canonical())
         span = max(clock.round_duration(fitted.plan.horizon // _BURSTS_PER_HORIZON), fitted.step)

@@ -38,7 +38,7 @@ class DensityRatio:
         ]
         model = cls(both.mean(axis=0), both.std(axis=0) + 0.1, layers)
         moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
-        inputs, labels = model._standardised(both), np.float32([0, 1]).repeat(_BATCH)
+        inputs, labels = model._standardised(both), np.arange(2, dtype=np.float32).repeat(_BATCH)
         steps = min(_STEPS, _MOST_EPOCHS * len(real) // _BATCH + 50)
         noise = _INPUT_NOISE * random.standard_normal((8 * _BATCH, real.shape[1]), np.float32)
         for step in range(1, steps + 1):

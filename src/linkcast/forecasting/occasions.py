@@ -32,7 +32,7 @@ def marks(window: Window, start: int, end: int, reverse: bool, column: int | Non
     events = history.events.between(start, end).targets
     ends = (events.src, events.dst) if history.symmetric else ((events.src, events.dst)[reverse],)
     value = np.ones(len(events)) if column is None else events.features[:, column].astype(float)
-    return Marks(np.stack(ends, 1).ravel(), *(x.repeat(len(ends)) for x in (events.time, value)))
+    return Marks(np.stack(ends, 1).ravel(), events.time.repeat(len(ends)), value.repeat(len(ends)))
 
 
 @dataclass(frozen=True)

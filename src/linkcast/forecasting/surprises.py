@@ -59,8 +59,8 @@ class Judge:
         """For events that `history` has after the first `known`, in any order."""
         history, start = self.history, self._held_out_from
         rows = slice(start, None)
-        ends = np.stack([history.src[rows], history.dst[rows]])
-        ends, times = [ends, ends[::-1]][: 1 + history.symmetric], history.time[rows]
+        pair = np.stack([history.src[rows], history.dst[rows]])
+        ends, times = [pair, pair[::-1]][: 1 + history.symmetric], history.time[rows]
         coarse = self.span < _FINE_STEPS * self.step
         timings = [timing(history, one, times, self.span, coarse) for one, _ in ends]
         evidence = self._evidence(ends, times, timings)
