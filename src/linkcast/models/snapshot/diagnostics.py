@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from linkcast.models.snapshot.networks import Network
-from linkcast.models.snapshot.networks.base import Encoder
+from linkcast.models.snapshot.networks.parts import Encoder
 from linkcast.models.snapshot.sequences import GraphSequence, spans
 from linkcast.models.snapshot.series import Series
 from linkcast.training import seeded

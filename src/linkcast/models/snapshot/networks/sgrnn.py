@@ -5,15 +5,8 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from linkcast.models.snapshot.networks.base import (
-    Blueprint,
-    Encoder,
-    Memory,
-    Network,
-    Pass,
-    Prior,
-    Recurrence,
-)
+from linkcast.models.snapshot.networks.base import Blueprint, Memory, Network, Pass
+from linkcast.models.snapshot.networks.parts import Encoder, Prior, Recurrence
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, glorot

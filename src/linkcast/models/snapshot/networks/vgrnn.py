@@ -4,18 +4,8 @@ from functools import partial
 
 import torch
 
-from linkcast.models.snapshot.networks.base import (
-    Blueprint,
-    Encoder,
-    Inputs,
-    Memory,
-    Network,
-    Pass,
-    Prior,
-    RandomInputs,
-    Recurrence,
-    certain,
-)
+from linkcast.models.snapshot.networks.base import Blueprint, Memory, Network, Pass, certain
+from linkcast.models.snapshot.networks.parts import Encoder, Inputs, Prior, RandomInputs, Recurrence
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import GraphGRU, glorot
