@@ -41,9 +41,9 @@ def _regimes() -> Iterator[Entry]:
 
 def _ode() -> Iterator[Entry]:
     columns = {**_CHECKS, "Loss, first quarter": "loss_q1", "Loss, last quarter": "loss_q4"}
-    for title in ("APAN", "JODIE", "DySAT"):
+    for title in ("Light", "JODIE", "APAN", "DySAT"):
         for process in ("snp", "gsnop"):
-            run = _SPARSEST.run(process, encoder=ENCODERS[title], extrapolate=True)
+            run = _SPARSEST.run(process, encoder=title.lower(), extrapolate=True)
             yield from across(f"{title}+{process.upper()}", run, columns, seeds=SEEDS)
 
 
