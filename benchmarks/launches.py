@@ -22,7 +22,7 @@ from benchmarks.logs import STREAMS
 from benchmarks.measure import Table
 from benchmarks.peers import PEERS, Peer, chosen_settings, tune
 from linkcast import Forecaster, read_events
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 
 CUTS = {"test": "2011-09-09", "validation": "2011-08-09"}
 ABOUT, AUDIENCE = ["Description", "UnitPrice"], 50
@@ -58,7 +58,7 @@ class Shop:
         self.events = _read(self.rows)
         clock = self.events.schema.clock
         start, self.horizon = clock.instant(self.cut), clock.duration("30d")
-        self.window = Window(self.events, start, start + self.horizon, new_only=True)
+        self.window = HeldOutWindow(self.events, start, start + self.horizon, new_only=True)
         self.past = self.events.until(start)
         self.launches = np.setdiff1d(self.window.events.until(self.window.end).dst, self.past.dst)
 

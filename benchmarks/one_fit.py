@@ -15,13 +15,13 @@ import linkcast as lc
 from benchmarks.logs import STREAMS, read_log
 from benchmarks.measure import Table
 from benchmarks.window import LOGS
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 from linkcast.forecaster import Ticks
 
 _SOURCES, _EXHAUSTED = 2000, 40
 
 
-def recall_and_total(model: lc.Forecaster, window: Window) -> tuple[float, float]:
+def recall_and_total(model: lc.Forecaster, window: HeldOutWindow) -> tuple[float, float]:
     """Recall@10, and the hits that were promised for each that came."""
     asked = {"as_of": Ticks(window.start), "horizon": Ticks(window.end - window.start)}
     outcome = window.judge(model.forecast(window.source_ids(), **asked), 10)
@@ -55,7 +55,7 @@ def main() -> None:
         model, cells = lc.Forecaster(horizon=STREAMS[log].horizon).fit(events.until(cut)), []
         for length in (model.horizon // 4, model.horizon * 4):
             # Where the log ends within the window, that much of it is asked about.
-            window = Window(events, cut, min(cut + length, int(events.time[-1])), _SOURCES)
+            window = HeldOutWindow(events, cut, min(cut + length, int(events.time[-1])), _SOURCES)
             own = model.clone(horizon=Ticks(window.end - cut)).fit(events.until(cut))
             recall, total = recall_and_total(model, window)
             cells += [recall, recall_and_total(own, window)[0], total]

@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.measure import Table
 from linkcast import Events, Forecaster, read_events
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 from linkcast.evaluation.window import Rolling
 from linkcast.forecaster import Ticks
 
@@ -38,7 +38,7 @@ def browsing_log(seed: int, customers: int = 600, products: int = 400, days: int
     return pd.concat([views.assign(action="view"), bought]).query("day < @days")
 
 
-class CommonWindow(Window):
+class CommonWindow(HeldOutWindow):
     """Asks only about the sources that have had a target, since `where=` knows no others."""
 
     @cached_property
@@ -52,7 +52,7 @@ def as_filtered(events: Events) -> Events:
     return replace(kept, features=kept.features[:, :-1], schema=replace(kept.schema, target=None))
 
 
-def measure(shown: Events, windows: list[Window], model: Forecaster) -> tuple:
+def measure(shown: Events, windows: list[HeldOutWindow], model: Forecaster) -> tuple:
     model.fit(shown.until(windows[0].start))
     outcomes, covered = [], 0
     for window in windows:

@@ -19,7 +19,7 @@ from benchmarks.logs import STREAMS, read_log
 from benchmarks.peers import ALS, chosen_settings, tune
 from benchmarks.window_peers import BoostedTrees, RefittedALS
 from linkcast import Events, Forecaster
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 from linkcast.evaluation.window import Rolling
 from linkcast.history import History
 
@@ -83,7 +83,7 @@ def tune_als(log: str, pairs: str, data: Path) -> None:
     events, protocol = read_log(log, data), Rolling(**QUESTIONS[pairs])
     horizon = events.schema.clock.duration(STREAMS[log].horizon)
     end = protocol.windows(events, horizon)[0].start
-    window = Window(events, end - horizon, end, new_only=protocol.new_only)
+    window = HeldOutWindow(events, end - horizon, end, new_only=protocol.new_only)
     history, active = History(events.until(window.start)), np.unique(window.links.src)
 
     def recall(**settings: float) -> float:

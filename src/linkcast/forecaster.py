@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
-from linkcast.data import Duration, Events, Role, adopt, adopt_rows, as_events
+from linkcast.data import Duration, Events, Role, as_events, read_every_row, read_with_schema
 from linkcast.distributed import gather, join, on_first
 from linkcast.errors import LinkcastError
 from linkcast.fitting import answers, checking, refitting, upkeep
@@ -437,14 +437,14 @@ def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -
 
 
 def _non_links(table: Any, events: Events, train_end: int | None) -> Events:
-    rows = adopt_rows(table, events.schema, events.vocabulary.copy())
+    rows = read_every_row(table, events.schema, events.vocabulary.copy())
     if train_end is None or not 0 < len(rows) == np.count_nonzero(rows.time >= train_end):
         raise LinkcastError("negatives needs validation, and rows that all lie in its period.")
     return rows
 
 
 def _with_validation(events: Events, validation: Any) -> Events:
-    later = adopt(validation, events.schema, events.vocabulary)
+    later = read_with_schema(validation, events.schema, events.vocabulary)
     if len(later) and later.time[0] < events.time[-1]:
         raise LinkcastError("validation must follow events in time. Split the log at one time.")
     return replace(joined(events, later), nodes=events.nodes.merged(later.nodes)).compact()

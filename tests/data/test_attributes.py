@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data import Events, adopt, node_labels, read_events
+from linkcast.data import Events, node_labels, read_events, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.history import History
 from linkcast.history.features.attributes import Attributes
@@ -89,8 +89,8 @@ def test_tables_are_joined_and_a_later_one_changes_only_its_columns():
 
 def test_later_events_without_nodes_can_be_adopted_again():
     model = read_events(LOG, nodes=pd.DataFrame({"product": ["a"], "x": ["p"], "y": ["q"]}))
-    later = adopt(LOG, model.schema, model.vocabulary.copy())
-    assert len(adopt(later, model.schema, model.vocabulary.copy())) == len(LOG)
+    later = read_with_schema(LOG, model.schema, model.vocabulary.copy())
+    assert len(read_with_schema(later, model.schema, model.vocabulary.copy())) == len(LOG)
 
 
 def test_texts_are_saved_and_hashed(tmp_path):

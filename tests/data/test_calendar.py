@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data import Clock, adopt, read_events, time_step
+from linkcast.data import Clock, read_events, read_with_schema, time_step
 from linkcast.evaluation.window import Rolling
 from linkcast.models.snapshot.grid import Grid
 from linkcast.report.findings import activity
@@ -143,7 +143,7 @@ def test_a_date_is_that_day_in_a_log_that_has_seen_only_summer(later):
     events = read_events(frame(MONDAYS[-5:].astype(str)))
     week_on = events.schema.clock.after(events.time[-1], time_step(events))
     for source in (frame([later]), read_events(frame([later]))):
-        assert set(adopt(source, events.schema, events.vocabulary).time) == {week_on}
+        assert set(read_with_schema(source, events.schema, events.vocabulary).time) == {week_on}
 
 
 def test_as_of_is_in_the_logs_zone():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from linkcast import LinkcastError, read_events
-from linkcast.data import adopt
+from linkcast.data import read_with_schema
 
 
 def log(*columns):
@@ -53,11 +53,14 @@ def test_later_input_is_read_the_same_way():
         renamed,
         first.to_frame(),
     ):
-        assert adopt(later, first.schema, first.vocabulary.copy()).digest() == first.digest()
+        assert (
+            read_with_schema(later, first.schema, first.vocabulary.copy()).digest()
+            == first.digest()
+        )
 
 
 def test_a_model_with_destinations_refuses_a_log_without():
     first, later = read_events(log("customer", "product", "date")), log("customer", "date")
     for source, rules in (later, {}), (later, {"dst": False}), (read_events(later), {}):
         with pytest.raises(LinkcastError, match=r"product|destinations"):
-            adopt(source, first.schema, first.vocabulary.copy(), **rules)
+            read_with_schema(source, first.schema, first.vocabulary.copy(), **rules)

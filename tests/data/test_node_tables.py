@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from linkcast.data import adopt, read_events
+from linkcast.data import read_events, read_with_schema
 
 LOG = pd.DataFrame({"customer": [1, 2], "product": [1, 5], "time": [0, 1]})
 CUSTOMERS = pd.DataFrame({"customer": [1, 9], "age": [30, 40]})
@@ -50,5 +50,5 @@ def test_a_kind_of_another_name_is_told_by_its_ids():
 def test_later_nodes_need_no_events_and_take_the_models_categories(log):
     model = read_events(LOG, nodes=PRODUCTS.assign(aisle=["dry", "cold"]))
     later = pd.DataFrame({"Product": [4], "Aisle": ["dry"], "price": [7]})
-    events = adopt(log, model.schema, model.vocabulary, nodes=later)
+    events = read_with_schema(log, model.schema, model.vocabulary, nodes=later)
     assert events.nodes.at(model.vocabulary.lookup([4], "dst"), 0).tolist() == [[7, 0, 1]]

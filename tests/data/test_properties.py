@@ -15,13 +15,13 @@ from hypothesis import strategies as st
 from linkcast import LinkcastError
 from linkcast.data import (
     Clock,
-    adopt,
-    canonical_order,
     read_events,
     read_ids,
     read_pairs,
+    read_with_schema,
     write_table,
 )
+from linkcast.data.events import canonical_order
 from linkcast.data.ids import canonical_text
 
 ROUNDS = int(os.environ.get("LINKCAST_FUZZ", "1"))
@@ -109,7 +109,7 @@ def test_fuzzed_files(tmp_path):
         read_events,
         lambda path: read_events(path, features=[3], time_unit="s"),
         lambda path: read_events(frame, nodes=path),
-        lambda path: adopt(path, model.schema, model.vocabulary),
+        lambda path: read_with_schema(path, model.schema, model.vocabulary),
         lambda path: read_pairs(path, model.schema),
         lambda path: read_ids(path, model.schema),
     ]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data import adopt, records
+from linkcast.data import read_with_schema, records
 from tests.logs import habit_log
 
 LOG = habit_log(events=60)
@@ -36,12 +36,12 @@ def test_it_agrees_with_adopt(clock, where):
 
     for time in TIMES:
         rows = [{"src": src, "dst": dst, "time": time} for src, dst in [("n2 ", "n1"), (7, "7.0")]]
-        general = outcome(adopt, pd.DataFrame(rows, dtype=object))
-        assert outcome(records.adopt_records, rows) == general, time
+        general = outcome(read_with_schema, pd.DataFrame(rows, dtype=object))
+        assert outcome(records.read_records, rows) == general, time
 
 
 def test_plain_records_do_take_the_short_way(monkeypatch):
     held = lc.read_events(LOG.assign(quantity=1), "src", "dst", "time", where="quantity > 0")
-    monkeypatch.delattr(records, "adopt")
+    monkeypatch.delattr(records, "read_with_schema")
     rows = [{"src": "n1", "dst": "n2", "time": TIMES[2]}]
-    assert len(records.adopt_records(rows, held.schema, held.vocabulary)) == 1
+    assert len(records.read_records(rows, held.schema, held.vocabulary)) == 1

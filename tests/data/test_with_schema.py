@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from linkcast import LinkcastError
-from linkcast.data import adopt, adopt_in_order, read_events
+from linkcast.data import read_events, read_every_row, read_with_schema
 
 HEADER = "Order,Customer,Product,Label,Quantity,Channel,Date\n"
 FIRST = (
@@ -24,7 +24,7 @@ def fitted(file):
 
 
 def adopted(source, events):
-    return adopt(source, events.schema, events.vocabulary)
+    return read_with_schema(source, events.schema, events.vocabulary)
 
 
 def rows_of(events):
@@ -121,14 +121,15 @@ def test_node_tables_come_along():
     assert events.nodes.at(model.vocabulary.lookup([4], "src"), 0).tolist() == [[9]]
 
 
-def test_adopting_in_order_keeps_every_row_and_the_callers_orientation():
+def test_every_row_is_read_in_the_callers_order_and_orientation():
     frame = pd.DataFrame({"src": [1, 2, 3], "dst": [2, 1, 1], "time": [5, 0, 3]})
     model = read_events(frame, directed=False, where="time > 0")
-    events, src, time = adopt_in_order(frame, model.schema, model.vocabulary)
+    rows = read_every_row(frame, model.schema, model.vocabulary)
+    events, src, time = rows.canonical(), rows.src, rows.time
     assert model.vocabulary.labels(src).tolist() == [1, 2, 3]
     assert sorted(time) == events.time.tolist() != time.tolist()
     with pytest.raises(LinkcastError, match="no id or time"):
-        adopt_in_order(frame.assign(dst=[2, None, 1]), model.schema, model.vocabulary)
+        read_every_row(frame.assign(dst=[2, None, 1]), model.schema, model.vocabulary)
 
 
 def test_a_stated_time_format_carries_over_to_numbers():
@@ -153,7 +154,7 @@ def test_every_rule_holds_and_a_given_one_changes_only_itself(file):
     later = file(head + "Я~a;b~c~24-03-05~10:00~1\nЯ~d~~24-03-05~10:00~0\n", "cp1251")
     expected = [["Я", name, "2024-03-05 10:00:00"] for name in "abcd"]
     assert sorted(rows_of(adopted(later, model))) == expected[:3]
-    changed = adopt(later, model.schema, model.vocabulary, where="n >= 0")
+    changed = read_with_schema(later, model.schema, model.vocabulary, where="n >= 0")
     assert sorted(rows_of(changed)) == expected
     assert changed.schema == replace(model.schema, where="n >= 0")
     own = file("src,dst,time\nЯ,a,2024-03-05 10:00\n")
@@ -171,7 +172,7 @@ def test_input_that_breaks_a_rule_needs_its_own(file, content, rule, value):
     model, later = read_events(file("u,v,date\nZoë,b,13/02/2024\n")), file(b"u,v,date\n" + content)
     with pytest.raises(LinkcastError, match=rule):
         adopted(later, model)
-    events = adopt(later, model.schema, model.vocabulary, **{rule: value})
+    events = read_with_schema(later, model.schema, model.vocabulary, **{rule: value})
     assert rows_of(events) == [["Zoë", "b", "2024-03-13"]]
 
 
@@ -180,4 +181,4 @@ def test_input_that_breaks_a_rule_needs_its_own(file, content, rule, value):
 )
 def test_what_shaped_the_model_cannot_change(fitted, rule):
     with pytest.raises(LinkcastError, match="fit again"):
-        adopt(NEXT, fitted.schema, fitted.vocabulary, **rule)
+        read_with_schema(NEXT, fitted.schema, fitted.vocabulary, **rule)

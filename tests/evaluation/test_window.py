@@ -4,11 +4,11 @@ import pytest
 
 import linkcast as lc
 from linkcast.evaluation.compare import find_protocol
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 
 
 def window_of(events, start, end, **options):
-    return Window(events, *map(events.schema.clock.instant, (start, end)), **options)
+    return HeldOutWindow(events, *map(events.schema.clock.instant, (start, end)), **options)
 
 
 def pairs(*names):

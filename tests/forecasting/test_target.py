@@ -9,7 +9,7 @@ import pytest
 import linkcast as lc
 from linkcast.errors import LinkcastError
 from linkcast.evaluation import backtest
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 
 TARGET = "action == 'buy'"
 
@@ -66,7 +66,7 @@ def test_a_saved_model_reads_updates_by_its_target(model, tmp_path):
 def test_the_back_test_and_the_window_protocol_count_purchases(model):
     events = lc.read_events(LOG, target=TARGET)
     start, end = map(events.schema.clock.instant, (12, 13))
-    assert len(Window(events, start, end).links) == len(BOUGHT)
+    assert len(HeldOutWindow(events, start, end).links) == len(BOUGHT)
     kinds = backtest(events, model, windows=1).kinds
     assert sum(kind.true_links for kind in kinds) == len(BOUGHT)
     assert kinds[0].true_links == len(BOUGHT - pairs(PAST.query("action == 'buy'")))

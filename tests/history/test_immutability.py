@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data import adopt
+from linkcast.data import read_with_schema
 from linkcast.history import History, Queries, Scales
 from tests.interrupts import SOURCE, interrupted
 from tests.logs import habit_log
@@ -28,7 +28,9 @@ def history_of(*frames):
 
 
 def plus(history, frame, without=None):
-    return history.merged(adopt(frame, history.schema, history.vocabulary.copy()), without)
+    return history.merged(
+        read_with_schema(frame, history.schema, history.vocabulary.copy()), without
+    )
 
 
 def everything(history, now=10**6):
@@ -60,7 +62,9 @@ def test_an_interrupt_at_any_step_leaves_the_history_and_a_retry_whole(kind):
     other = links(4, 35 + np.arange(9), nodes=14)
     after_other = everything(history_of(OLD, other))
     base = lc.read_events(OLD, bipartite=False)
-    events, others = (adopt(new, base.schema, base.vocabulary.copy()) for new in (NEW[kind], other))
+    events, others = (
+        read_with_schema(new, base.schema, base.vocabulary.copy()) for new in (NEW[kind], other)
+    )
     assert everything(History(base, SCALES).merged(events)) == after
     for step in itertools.count():
         history = History(base, SCALES)

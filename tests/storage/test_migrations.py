@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from linkcast.data import Events, Schema, adopt
+from linkcast.data import Events, Schema, read_with_schema
 from linkcast.storage import read_state
 from linkcast.storage.migrations import _fit_from_format_1, _schema_from_format_1
 
@@ -15,7 +15,7 @@ def test_format_1_keeps_its_code_page_and_splits_no_cell(tmp_path):
         read_state(Path(__file__).parent / "formats/1-stream.linkcast")["events"]
     )
     (path := tmp_path / "later.csv").write_bytes("Hélène,a@x;b@x,2024-03-01\n".encode("cp1252"))
-    later = adopt(path, events.schema, events.vocabulary).to_frame()
+    later = read_with_schema(path, events.schema, events.vocabulary).to_frame()
     assert (later.src[0], later.dst[0]) == ("Hélène", "a@x;b@x")
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.data.strays import count_gaps
+from linkcast.data.outliers import count_gaps
 from tests.updating.logs import DAY, START, assert_refused, by_day, fitted, orders
 
 LOG, WEEK = orders(), orders(70, 77)

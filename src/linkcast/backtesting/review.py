@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linkcast.backtesting.fold import Fold
+from linkcast.backtesting.results import Backtest
 from linkcast.backtesting.run import LISTS
-from linkcast.backtesting.trial import Trial
-from linkcast.backtesting.verdict import Backtest
 from linkcast.data import time_step
 from linkcast.fitting.checking import Check, is_complete
 from linkcast.fitting.fitted import Fitted
@@ -40,11 +40,11 @@ def last_forecast(fitted: Fitted, tested: Backtest | None) -> Review | None:
     question = Question(k=tested.k if tested else 10, **asked)
     for start in reversed(starts):
         if is_complete(fitted, start, end := clock.after(start, horizon)):
-            trial = Trial(fitted.outlook(start, end), question, LISTS)
-            row, outcome = trial.forecast()
+            fold = Fold(fitted.outlook(start, end), question, LISTS)
+            row, outcome = fold.forecast()
             promise = row.expected_hits, row.hits_low, row.hits_high
             check = Check(*promise, row.hits, len(outcome.linked))
-            return Review(question, (start, end), check, len(trial.population) > LISTS)
+            return Review(question, (start, end), check, len(fold.population) > LISTS)
     return Review(question, (starts[0], clock.after(starts[0], horizon)), None)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from linkcast import metrics
-from linkcast.backtesting.trial import Trial
-from linkcast.backtesting.verdict import Backtest, Bin, Kind, Standing
+from linkcast.backtesting.fold import Fold
+from linkcast.backtesting.results import Backtest, Bin, Kind, Standing
 from linkcast.checks import COUNT
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
@@ -44,18 +44,18 @@ def run_backtest(
         cuts = _last_cuts(fitted, length, windows)
         blind = _unaware_of(fitted, cuts[0])
         outlooks = [blind.outlook(cut, clock.after(cut, length)) for cut in cuts]
-        trials = [Trial(outlook, question, lists) for outlook in outlooks]
-        if not any(len(trial.links[0]) for trial in trials):
+        folds = [Fold(outlook, question, lists) for outlook in outlooks]
+        if not any(len(fold.links[0]) for fold in folds):
             raise LinkcastError("None of the links that are asked for came in the last windows.")
-        rows, outcomes = map(list, zip(*(trial.forecast() for trial in trials), strict=True))
+        rows, outcomes = map(list, zip(*(fold.forecast() for fold in folds), strict=True))
     except LinkcastError as reason:
         return replace(
             Backtest.impossible(label, blank.k, blank.horizon, reason), question=blank.question
         )
     counted = only_targets(blind.history)
-    by_window = [trial.rules(counted) for trial in trials]
+    by_window = [fold.rules(counted) for fold in folds]
     rivals = {name: [rules[name] for rules in by_window] for name in by_window[0] if name != label}
-    sampled = lists if len(trials[-1].population) > lists else None
+    sampled = lists if len(folds[-1].population) > lists else None
     found = replace(blank, windows=rows, sampled_sources=sampled)
     return _with_probabilities(_with_standings(found, outcomes, rivals), outcomes)
 

@@ -152,7 +152,7 @@ class Reading(Flags):
     query: Annotated[str | None, flag("What to ask a database for.", metavar="SQL")] = None
 
     def arguments(self) -> dict[str, Any]:
-        """The flags that were given, as keywords of `read_events` and `adopt`."""
+        """The flags that were given, as keywords of `read_events` and `read_with_schema`."""
         arguments = _without_gaps(asdict(self))
         if arguments.pop("no_dst", False) and arguments.setdefault("dst", False):
             raise LinkcastError("--dst and --no-dst contradict each other. Leave one out.")

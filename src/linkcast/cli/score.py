@@ -45,12 +45,12 @@ def replay_pairs(
 ) -> None:
     """Score pairs at times of their own, each from the events strictly before it."""
     check_outputs([model, pairs, *filter(None, [events])], out=out)
-    from linkcast.data import adopt_rows, write_table
+    from linkcast.data import read_every_row, write_table
     from linkcast.forecaster import load
 
     forecaster = load(model)
     history = forecaster.history
-    rows = adopt_rows(pairs, history.schema, history.vocabulary.copy())
+    rows = read_every_row(pairs, history.schema, history.vocabulary.copy())
     write_table(rows.to_frame().assign(score=forecaster.replay_pairs(events, rows)), out or STDOUT)
     say(f"Wrote the scores of {len(rows):,} rows.")
 

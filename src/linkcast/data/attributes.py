@@ -16,7 +16,7 @@ from linkcast.data.list_cells import plain_columns
 from linkcast.data.names import folded
 from linkcast.data.nodes import FROM_LOG, FROM_TABLE, NodeTable
 from linkcast.data.numbers import GAPS, Texts
-from linkcast.data.rows import Rows
+from linkcast.data.rows import LogRows
 from linkcast.data.schema import Feature, Schema
 from linkcast.data.tables import Table
 from linkcast.errors import LinkcastError
@@ -35,11 +35,11 @@ class Part(NamedTuple):
     decimal_comma: bool
 
 
-def log_parts(table: Table, rows: Rows, ticks: Ints, events: Events) -> Iterator[Part]:
+def log_parts(table: Table, rows: LogRows, ticks: Ints, events: Events) -> Iterator[Part]:
     """For each of the log's own attribute columns, each node's earliest cells that aren't blank."""
     if not any(events.schema.own_attributes) or not len(events):
         return
-    kept = (events.time.min() <= ticks) & (ticks <= events.time.max())  # Not the strays.
+    kept = (events.time.min() <= ticks) & (ticks <= events.time.max())  # Not the outliers.
     ends = events.vocabulary.lookup(rows.src, "src"), events.vocabulary.lookup(rows.dst, "dst")
     for nodes, names in zip(ends, events.schema.own_attributes, strict=True):
         for position in (found for found in map(table.find, names) if found is not None):

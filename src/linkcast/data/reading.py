@@ -10,11 +10,11 @@ from linkcast.data.columns import check_positional_guess, choose_columns, lacks_
 from linkcast.data.events import Events
 from linkcast.data.features import choose_encoding, encode
 from linkcast.data.kinds import infer_bipartite
-from linkcast.data.labels import label_columns
+from linkcast.data.label_columns import label_columns
 from linkcast.data.node_file import table_parts
+from linkcast.data.outliers import without_outliers
 from linkcast.data.rows import read_rows
 from linkcast.data.schema import NO_DESTINATION, Schema
-from linkcast.data.strays import without_strays
 from linkcast.data.summary import decisions, doubts, summarise
 from linkcast.data.tables import Filter, Layout, Wanted, listed, open_table
 from linkcast.data.targets import check_target, with_target
@@ -117,11 +117,13 @@ def read_events(
     ends = vocabulary.lookup(rows.src, "src"), vocabulary.lookup(rows.dst, "dst")
     encoded = encode(schema.features, values, len(rows.frame), table.decimal_comma)
     ticks, encoded = clock.ticks(rows.times), with_target(encoded, table, rows.frame, rules)
-    events, strays = without_strays(Events(*ends, ticks, encoded, vocabulary, schema).canonical())
+    events, outliers = without_outliers(
+        Events(*ends, ticks, encoded, vocabulary, schema).canonical()
+    )
     check_target(events)
     parts = [*log_parts(table, rows, ticks, events), *table_parts(nodes, events)]
     events = with_attributes(events, parts, fitted=False).compact() if parts else events
-    notes, warnings = list(decisions(events, table, reason)), [*strays, *doubts(events, rows)]
+    notes, warnings = list(decisions(events, table, reason)), [*outliers, *doubts(events, rows)]
     return replace(events, summary=summarise(table, rows, schema, notes, warnings))
 
 

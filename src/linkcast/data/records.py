@@ -1,7 +1,7 @@
 """A few records, as a service receives them, read with a fitted schema.
 
-`adopt` spends milliseconds in pandas however short its table is. Records of just `src, dst, time`,
-with a number or an ISO 8601 date, need none of its guesses and are read directly, to the same end.
+`read_with_schema` spends milliseconds in pandas however short its table is. Records of just
+`src, dst, time`, with a number or an ISO 8601 date, need none of that and are read directly.
 """
 
 import re
@@ -22,14 +22,14 @@ from linkcast.data.tables import Filter
 from linkcast.data.ticks import MILLION
 from linkcast.data.times import Times
 from linkcast.data.vocabulary import Vocabulary
-from linkcast.data.with_schema import adopt
+from linkcast.data.with_schema import read_with_schema
 
 _ROLES = {"src", "dst", "time"}
 _ISO = re.compile(r"20\d\d-\d\d-\d\d([T ][0-2]\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?")
 
 
-def adopt_records(records: list[dict[str, Any]], schema: Schema, vocabulary: Vocabulary) -> Events:
-    """As `adopt` of their DataFrame. New ids are added to `vocabulary`."""
+def read_records(records: list[dict[str, Any]], schema: Schema, vocabulary: Vocabulary) -> Events:
+    """As `read_with_schema` of their DataFrame. New ids are added to `vocabulary`."""
     if _needs_no_more(schema) and records and all(record.keys() == _ROLES for record in records):
         src, dst = (IdColumn.of(record[end] for record in records) for end in ("src", "dst"))
         times = _plain_times([record["time"] for record in records], schema.clock)
@@ -37,7 +37,7 @@ def adopt_records(records: list[dict[str, Any]], schema: Schema, vocabulary: Voc
             ticks, features = schema.clock.ticks(times), np.zeros((len(records), 0), np.float32)
             ends = vocabulary.extend(src, "src"), vocabulary.extend(dst, "dst")
             return Events(*ends, ticks, features, vocabulary, schema).canonical()
-    return adopt(pd.DataFrame(records, dtype=object), schema, vocabulary)
+    return read_with_schema(pd.DataFrame(records, dtype=object), schema, vocabulary)
 
 
 @lru_cache(4)

@@ -8,7 +8,7 @@ import numpy as np
 
 from linkcast.data.ids import hash_texts
 from linkcast.data.names import stem
-from linkcast.data.rows import Rows
+from linkcast.data.rows import LogRows
 from linkcast.data.schema import References, Schema
 from linkcast.data.tables import Table
 
@@ -16,7 +16,7 @@ _DOCUMENTS = ("order", "invoice", "transaction", "receipt", "booking", "ticket",
 _MOST_ROWS = 20_000
 
 
-def read_references(table: Table, rows: Rows, schema: Schema) -> tuple[References, ...]:
+def read_references(table: Table, rows: LogRows, schema: Schema) -> tuple[References, ...]:
     """Those of the first time and of the last, or none if no column names an order."""
     used = {*schema.columns, *(feature.column for feature in schema.features)}
     stems = {stem(name): at for at, name in enumerate(table.names) if name not in used}

@@ -15,7 +15,7 @@ from linkcast.data.times import Times, joined_times, read_times
 from linkcast.errors import LinkcastError
 
 
-class Rows(NamedTuple):
+class LogRows(NamedTuple):
     """The rows that have both ids and a time and pass the filter, in the table's order."""
 
     frame: pd.DataFrame
@@ -28,7 +28,7 @@ class Rows(NamedTuple):
 
 def read_rows(
     table: Table, columns: Columns, rules: Schema, where: Filter | None, insist: bool
-) -> Rows:
+) -> LogRows:
     """`rules` has the time's format, `split` and any categories. `insist` is `parse_dates`'."""
     u, v, t = ((positions or columns[0])[0] for positions in columns)
     filters = where, Filter(rules.target, rules.header) if rules.target else None
@@ -59,7 +59,7 @@ def read_rows(
         frame, src, dst = frame[times.present], src[times.present], dst[times.present]
     if len(frame) < len(passed):
         _check_continuations(table, passed.iloc[:1000, : max(u, v, t, 50) + 1], u, v, t)
-    return Rows(frame, src, dst, times, len(passed) - len(frame), len(every) - len(passed))
+    return LogRows(frame, src, dst, times, len(passed) - len(frame), len(every) - len(passed))
 
 
 def _without_padding(table: Table, frame: pd.DataFrame, src: int, time: int) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from linkcast.data.events import Events
 from linkcast.data.names import OUTCOME, mentions
 from linkcast.data.references import read_references
-from linkcast.data.rows import Rows
+from linkcast.data.rows import LogRows
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.tables import Table
 
@@ -17,7 +17,7 @@ _ROUNDED_BY_SPREADSHEET = re.compile(r"^[0-9][.,][0-9]+E\+[0-9]{2}$", re.MULTILI
 _FLAGS = {"0": 0, "0.0": 0, "-1": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
 
-def summarise(table: Table, rows: Rows, schema: Schema, notes: list, warnings: list) -> Summary:
+def summarise(table: Table, rows: LogRows, schema: Schema, notes: list, warnings: list) -> Summary:
     """The counts of rows, then `notes`. Each sentence is logged too."""
     origin = re.sub("^(The|Standard) ", lambda word: word[0].lower(), table.origin)
     read = [f"Read {len(rows.frame):,} events from {origin}."]
@@ -67,7 +67,7 @@ def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
             yield f'Every row is a link. If only some are, give where="`{name}` == 1" (--where).'
 
 
-def doubts(events: Events, rows: Rows) -> Iterator[str]:
+def doubts(events: Events, rows: LogRows) -> Iterator[str]:
     *ends, time = events.schema.columns
     roles = ("src", "dst") if events.schema.has_destinations else ("src",)
     for name, role, ids in zip(ends, roles, (rows.src, rows.dst), strict=False):

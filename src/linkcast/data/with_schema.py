@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from linkcast.arrays import Ints
 from linkcast.data.attributes import log_parts, with_attributes
 from linkcast.data.columns import Columns, choose_columns
 from linkcast.data.converting import converted
@@ -27,7 +26,7 @@ from linkcast.errors import LinkcastError
 _ROLES = ("src", "dst", "time")
 
 
-def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> Events:
+def read_with_schema(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> Events:
     """The events of `source`, which may be empty or None. New ids are added to `vocabulary`.
 
     `rules` are keywords of `read_events`. Each replaces that one rule of the schema.
@@ -37,18 +36,12 @@ def adopt(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> 
     return with_attributes(events, table_parts(rules.get("nodes"), events), fitted=True)
 
 
-def adopt_unsorted(source: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
-    """As `adopt`, but in the caller's order, and with an undirected event's ends as given."""
+def read_unsorted(source: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
+    """The events in the caller's order, with an undirected event's ends as given."""
     return _read(source, schema, vocabulary, {})
 
 
-def adopt_in_order(log: Any, schema: Schema, vocabulary: Vocabulary) -> tuple[Events, Ints, Ints]:
-    """As `adopt` but with every row, and also each row's source and tick in the caller's order."""
-    events = adopt_rows(log, schema, vocabulary)
-    return events.canonical(), events.src, events.time
-
-
-def adopt_rows(log: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
+def read_every_row(log: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
     """Every row, unfiltered and in the caller's order."""
     events = _read(log, replace(schema, where=None), vocabulary, {})
     if (skipped := events.summary.skipped) and not isinstance(log, Events):

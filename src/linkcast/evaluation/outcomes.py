@@ -14,7 +14,7 @@ from linkcast.metrics.ranks import mean
 
 
 @dataclass(frozen=True)
-class Window:
+class HeldOutWindow:
     """The links of `(start, end]`, in ticks, whose sources were known by `start`.
 
     A link to a destination that is not known yet counts, although no forecast can name it.

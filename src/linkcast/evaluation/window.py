@@ -10,7 +10,7 @@ import pandas as pd
 from linkcast.checks import COUNT
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
-from linkcast.evaluation.outcomes import Window
+from linkcast.evaluation.outcomes import HeldOutWindow
 from linkcast.evaluation.protocol import Metrics, Protocol
 from linkcast.evaluation.splits import by_count, describe_span, period_ends
 from linkcast.fitting.horizon import choose_horizon
@@ -61,7 +61,7 @@ class Rolling(Protocol):
         windows = self.windows(events, fitted.horizon)
         return pd.DataFrame(self._judge(window, fitted) for window in roll(fitted, windows))
 
-    def windows(self, events: Events, horizon: int) -> list[Window]:
+    def windows(self, events: Events, horizon: int) -> list[HeldOutWindow]:
         start, stop = self._period(events, horizon)
         clock = events.schema.clock
         count = clock.steps_between(start, stop, horizon)
@@ -74,7 +74,7 @@ class Rolling(Protocol):
         steps = np.linspace(0, count - 1, min(count, self.cutoffs)).round()
         starts = clock.after(start, horizon, steps.astype(np.int64))
         spans = zip(starts.tolist(), clock.after(starts, horizon).tolist(), strict=True)
-        return [Window(events, *span, self.sample, self.new_only) for span in spans]
+        return [HeldOutWindow(events, *span, self.sample, self.new_only) for span in spans]
 
     def _ends(self, events: Events) -> list[int]:
         ends = period_ends(events, self.split, by_count)
@@ -93,7 +93,7 @@ class Rolling(Protocol):
         usual = min(by_count(events.until(test_start), VALIDATION_START), latest)
         return given[0] if given else max(usual, int(events.time[0])), test_start
 
-    def _judge(self, window: Window, model: Forecaster) -> Metrics:
+    def _judge(self, window: HeldOutWindow, model: Forecaster) -> Metrics:
         as_of = Ticks(window.start)
         asked: dict[str, Any] = {"new_only": self.new_only, "as_of": as_of}
         forecast = model.forecast(window.source_ids(), self.k, **asked)
@@ -109,7 +109,7 @@ class Rolling(Protocol):
         }
 
 
-def roll(model: Forecaster, windows: list[Window]) -> Iterator[Window]:
+def roll(model: Forecaster, windows: list[HeldOutWindow]) -> Iterator[HeldOutWindow]:
     """Each window, once `model`, which has seen up to the first one's start, has seen up to its."""
     seen = windows[0].start
     for window in track(windows, f"Testing {model.label}", len(windows)):

@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from linkcast.data import Events, adopt
+from linkcast.data import Events, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import check_long_enough
@@ -47,7 +47,7 @@ def erased(fitted: Fitted, erasure: Erasure) -> Fitted:
         part = left.until(fitted.plan.origin).compact()
     fresh = Fitted.fit(settings, part, calibrate=fitted.calibrated)
     if len(part) < len(left):
-        later = adopt(left[len(part) :], left.schema, fresh.history.vocabulary.copy())
+        later = read_with_schema(left[len(part) :], left.schema, fresh.history.vocabulary.copy())
         fresh = replace(fresh, history=fresh.history.merged(later)).advanced()
     lineage = fitted.lineage.after_update(*[int(left.time[-1])] * 2).after_erasure()
     return replace(fresh, extras=_extras(fitted, erasure), lineage=lineage)
@@ -57,7 +57,7 @@ def _extras(fitted: Fitted, erasure: Erasure) -> dict[str, Any]:
     extras = dict(fitted.extras)
     if len(erasure.nodes) or erasure.last < erasure.events.time[-1]:
         extras.pop(_BACKTEST, None)
-    if named := [key for key, value in extras.items() if erasure.names(key, value)]:
+    if named := [key for key, value in extras.items() if erasure.is_named_in(key, value)]:
         log.warning(f"{len(named)} item(s) of extras named a forgotten id, and are removed too.")
     return {key: value for key, value in extras.items() if key not in named}
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.data import Events, adopt, adopt_in_order, adopt_rows
+from linkcast.data import Events, read_every_row, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.ranker import lock_of
@@ -33,14 +33,14 @@ class Replay:
         """Adds events of any time, which a protocol kept from training."""
         history = self._history
         self._history = history.copy().merged(
-            adopt(events, history.schema, history.vocabulary.copy())
+            read_with_schema(events, history.schema, history.vocabulary.copy())
         )
 
     def in_ids(self, source: Any, candidates: Any) -> Floats | list[Floats]:
         """Scores in the shape of `candidates`: a matrix of ids, or ragged lists of them."""
         history = self._history
-        events, src, time = adopt_in_order(source, history.schema, history.vocabulary.copy())
-        history = self._continued(events)
+        rows = read_every_row(source, history.schema, history.vocabulary.copy())
+        history, src, time = self._continued(rows.canonical()), rows.src, rows.time
         ids, lengths = _flattened(candidates, len(src))
         order = np.argsort(time, kind="stable")
         offsets = np.append(0, lengths[order].cumsum())
@@ -59,8 +59,10 @@ class Replay:
         """A score for each `src, dst, time` row, in the order given. `source` may be None."""
         history, known = self._history, self._history.vocabulary
         if source is not None:
-            history = self._continued(adopt_in_order(source, history.schema, known.copy())[0])
-        rows = adopt_rows(pairs, history.schema, history.vocabulary.copy())
+            history = self._continued(
+                read_every_row(source, history.schema, known.copy()).canonical()
+            )
+        rows = read_every_row(pairs, history.schema, history.vocabulary.copy())
         src, dst = (np.where(x < history.node_count, x, -1) for x in (rows.src, rows.dst))
         order, scores = np.lexsort((src, rows.time)), np.empty(len(rows))
         scores[order] = self._score_all(
@@ -73,7 +75,9 @@ class Replay:
     ) -> Iterator[tuple[slice, Floats]]:
         """For candidates too many to hold: they are asked for by chunk, as nodes of `events`."""
         history, vocabulary = self._history, events.vocabulary
-        history = self._continued(adopt(events, history.schema, history.vocabulary.copy()))
+        history = self._continued(
+            read_with_schema(events, history.schema, history.vocabulary.copy())
+        )
         asked = events if rows is None else events[rows]
         as_src, as_dst = (
             np.append(history.vocabulary.translate(vocabulary, role), -1) for role in ("src", "dst")

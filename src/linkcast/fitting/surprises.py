@@ -9,7 +9,7 @@ import pandas as pd
 from linkcast.arrays import Floats
 from linkcast.checks import number
 from linkcast.data import Clock, Events
-from linkcast.data.with_schema import adopt_unsorted
+from linkcast.data.with_schema import read_unsorted
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.forecasting.surprises import ASPECTS, FEWEST_EVENTS, Judge, Judged
@@ -24,7 +24,7 @@ def surprises(fitted: Fitted, source: Any, false_alarms: float) -> pd.DataFrame:
     """Works on a copy of the history, so that the forecaster is left as it was."""
     FALSE_ALARMS.check("false_alarms", false_alarms)
     history, clock = fitted.history, fitted.history.schema.clock
-    events = adopt_unsorted(source, history.schema, history.vocabulary.copy())
+    events = read_unsorted(source, history.schema, history.vocabulary.copy())
     known = int(history.count_before(history.time[-1]))
     _check(history, known, events)
     p_value: Floats = np.zeros(0)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from linkcast.arrays import Ints, State
-from linkcast.data import Clock, Role, adopt
+from linkcast.data import Clock, Role, read_with_schema
 from linkcast.data.dates import has_time_of_day
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
@@ -74,7 +74,7 @@ def recent_part(history: History, export: Export, keep: Any) -> Export:
     events = export.events
     if keep is None or (recent := events.time >= first_kept(history, keep)).all():
         return export
-    return Export(adopt(events[recent], events.schema, history.vocabulary.copy()))
+    return Export(read_with_schema(events[recent], events.schema, history.vocabulary.copy()))
 
 
 def _opening(clock: Clock, time: Any) -> int:

@@ -8,14 +8,14 @@ import numpy as np
 
 from linkcast.arrays import Ints, State
 from linkcast.data import Events
-from linkcast.data.records import adopt_records
+from linkcast.data.records import read_records
 from linkcast.errors import LinkcastError
 from linkcast.history.hashing import hash_events
-from linkcast.updating.copies import has_features
-from linkcast.updating.doubts import doubt
+from linkcast.updating.deduplication import has_features
 from linkcast.updating.entries import as_entry
 from linkcast.updating.ids import check_ids
 from linkcast.updating.matching import is_matched
+from linkcast.updating.refusal import refusal
 from linkcast.updating.times import check_times
 
 
@@ -47,7 +47,7 @@ class Accepted(NamedTuple):
 
 def accepted(posting: Posting, held: Events, pending: list[Accepted]) -> tuple[Accepted, Receipt]:
     """The events that are neither `held` nor `pending`, so that a retry adds nothing."""
-    events = fresh = adopt_records(posting.records, held.schema, held.vocabulary.copy())
+    events = fresh = read_records(posting.records, held.schema, held.vocabulary.copy())
     if events.summary.skipped:
         raise LinkcastError(f"{events.summary.skipped:,} event(s) have a blank id or time.")
     hashes = np.stack([hash_events(events, with_features) for with_features in (False, True)])
@@ -71,4 +71,4 @@ def _check_not_in_future(held: Events, events: Events) -> None:
     tomorrow = int(time.time()) * clock.scale + (clock.day or 0)
     if clock.day and held.time[-1] <= tomorrow < events.time[-1]:
         early = events[events.time > tomorrow].examples()
-        raise doubt(f"Some events are in the future: {early}.", "Correct their times")
+        raise refusal(f"Some events are in the future: {early}.", "Correct their times")

@@ -39,7 +39,7 @@ class Erasure:
         if len(left) == len(old) and len(listed) == len(old.nodes) and not len(self.nodes):
             return old
         left = replace(left, nodes=listed, summary=_summary(old, left))
-        if self.names(old.schema.where, old.schema.layout.query):
+        if self.is_named_in(old.schema.where, old.schema.layout.query):
             log.warning(
                 "The model's saved filter or query names an id that was forgotten. Replace the "
                 "filter with update's where= (--where), or fit again with another query."
@@ -47,7 +47,7 @@ class Erasure:
         # A category that has merely aged out of the history may well come back.
         return (_without_lost_categories(old, left) if len(self.nodes) else left).compact()
 
-    def names(self, *values: Any) -> bool:
+    def is_named_in(self, *values: Any) -> bool:
         """Whether these JSON values hold an erased id, as a whole word."""
         text = json.dumps(values, ensure_ascii=False, default=str)
         ids = canonical_texts(self.events.vocabulary.labels(self.nodes))

@@ -4,7 +4,7 @@ import logging
 
 from linkcast.data import Events
 from linkcast.data.tables import Filter
-from linkcast.updating.doubts import doubt
+from linkcast.updating.refusal import refusal
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def check_filter(held: Events, export: Events) -> None:
         return
     if not len(export):
         cause = f"The filter {schema.where} leaves out all {filtered:,} row(s) of the update."
-        raise doubt(cause, _FIX)
+        raise refusal(cause, _FIX)
     ends = Filter(schema.where, schema.header).upper_bounds(schema.columns[2])
     if not ends or schema.where != held.schema.where:
         return
@@ -29,5 +29,5 @@ def check_filter(held: Events, export: Events) -> None:
         return  # Such a bound is there to keep placeholders out.
     cause = f"The saved filter {schema.where} has an end, and leaves out {filtered:,} row(s)"
     if export.time[-1] <= held.time[-1]:
-        raise doubt(f"{cause}, so that the update has no later events.", _FIX)
+        raise refusal(f"{cause}, so that the update has no later events.", _FIX)
     log.warning(f"{cause}. {_FIX}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from linkcast.data import Events, Role, Vocabulary
 from linkcast.data.ids import canonical_texts
-from linkcast.updating.doubts import doubt
+from linkcast.updating.refusal import refusal
 
 _CODECS = ("cp1252", "latin-1", "cp1250", "cp1251", "cp932", "gbk", "mac-roman", "cp850")
 _WIDEST = 20
@@ -35,7 +35,7 @@ def check_ids(known: Vocabulary, new: Events) -> None:
             twins = np.flatnonzero((found >= 0) & ~np.isin(found, nodes))
             if len(twins) >= fewest:
                 shown = ", ".join("{!r} for {!r}".format(*pairs[twin]) for twin in twins[:3])
-                raise doubt(
+                raise refusal(
                     f"The update has new ids that look like known ones {cause}: {shown}. "
                     "Each would become a second node.",
                     "Export the ids as text, in the first log's encoding or with encoding= "

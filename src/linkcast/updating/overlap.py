@@ -12,8 +12,8 @@ from scipy.special import bdtrc
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Events
 from linkcast.history.hashing import hash_rows
-from linkcast.updating.doubts import doubt
 from linkcast.updating.matching import hash_links, is_matched
+from linkcast.updating.refusal import refusal
 from linkcast.updating.rewrites import Rewrite, rewrites
 
 _MOST_ROWS, _CONTROL_ROWS = 20_000, 1000
@@ -22,7 +22,7 @@ _SIGNIFICANCE, _EFFECT = 1e-3, 0.15
 _COVERAGE, _FEWEST_BASKETS = 0.8, 3
 
 
-class _Rows(NamedTuple):
+class _Side(NamedTuple):
     """One side of the comparison, and which of its rows have no exact copy on the other."""
 
     events: Events
@@ -42,15 +42,15 @@ def check_overlap(history: Events, whole: Events, known: int, corrections: bool)
     start, stop = history.time.searchsorted([export.time[0] - reach, export.time[-1] + reach + 1])
     held = history[max(start - _CONTROL_ROWS, 0) : stop]
     old_keys, new_keys = hash_links(held), hash_links(export)
-    old = _Rows(held, ~is_matched(old_keys, new_keys))
-    new = _Rows(export, ~is_matched(new_keys, old_keys))
+    old = _Side(held, ~is_matched(old_keys, new_keys))
+    new = _Side(export, ~is_matched(new_keys, old_keys))
     if not (old.unmatched.any() and new.unmatched.any()):
         return
     copies = np.count_nonzero(~new.unmatched)
     for rewrite in rewrites(held[old.unmatched], export[new.unmatched], whole, known):
         rows, originals = _explained(rewrite, old, new, known)
         if len(rows) > (copies if corrections else 0):
-            raise doubt(
+            raise refusal(
                 f"{len(rows):,} row(s) of the update look like events that the model holds, "
                 f"{rewrite.cause}: it has {rows.examples(1)} where the model has "
                 f"{originals.examples(1)}. They would count twice.",
@@ -67,7 +67,7 @@ def _may_overlap(history: Events, export: Events) -> bool:
     return bool((same_src & (export.dst[:, None] == history.dst[-_LAST_LINKS:])).any())
 
 
-def _explained(rewrite: Rewrite, old: _Rows, new: _Rows, known: int) -> tuple[Events, Events]:
+def _explained(rewrite: Rewrite, old: _Side, new: _Side, known: int) -> tuple[Events, Events]:
     """The export's rows that `rewrite` explains and their originals, or none if chance may."""
     held, export = old.events, new.events
     old_times, new_times = rewrite.held_times(held), rewrite.export_times(export)

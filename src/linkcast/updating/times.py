@@ -1,12 +1,12 @@
-"""An update's times beside the history's: strays are refused, and gaps are named."""
+"""An update's times beside the history's: outliers are refused, and gaps are named."""
 
 import logging
 
 import numpy as np
 
 from linkcast.data import Events
-from linkcast.data.strays import count_gaps, first_stray
-from linkcast.updating.doubts import doubt
+from linkcast.data.outliers import count_gaps, first_outlier
+from linkcast.updating.refusal import refusal
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +32,12 @@ def check_times(held: Events, new: Events) -> None:
             continue
         times = way * np.append(held.time[::way], beyond.time)
         sources = np.append(held.src[::way], beyond.src)
-        cut = first_stray(times, sources, len(held), least, max(far, least), held=len(held))
-        if len(strays := beyond[cut - len(held) :]):
+        cut = first_outlier(times, sources, len(held), least, max(far, least), held=len(held))
+        if len(outliers := beyond[cut - len(held) :]):
             nearest = held.schema.clock.format_instant(way * times[cut - 1])
-            raise doubt(
-                f"{len(strays):,} row(s) of the update lie far {side} the rest, which "
-                f"{'end' if way > 0 else 'start'} at {nearest}: {strays.examples()}.",
+            raise refusal(
+                f"{len(outliers):,} row(s) of the update lie far {side} the rest, which "
+                f"{'end' if way > 0 else 'start'} at {nearest}: {outliers.examples()}.",
                 "Correct or remove them",
             )
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from linkcast.arrays import Ints
 from linkcast.checks import one_of
-from linkcast.data import Events, adopt
+from linkcast.data import Events, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.history import History
-from linkcast.updating.copies import replacing, skipping
+from linkcast.updating.deduplication import differences, new_rows
 from linkcast.updating.filters import check_filter
 from linkcast.updating.ids import check_ids
 from linkcast.updating.orders import last_references
@@ -52,7 +52,7 @@ class Export:
             raise LinkcastError("There is nothing to add. Give events, or nodes= (--nodes).")
         if isinstance(source, Events) and source.schema.where:
             rules = {"where": source.schema.where} | rules
-        events = adopt(source, history.schema, history.vocabulary.copy(), **rules)
+        events = read_with_schema(source, history.schema, history.vocabulary.copy(), **rules)
         return cls(replace(events, schema=replace(history.schema, where=events.schema.where)))
 
 
@@ -70,9 +70,9 @@ def updated(
     fresh = export
     removed: Ints = np.zeros(0, np.int64)
     if len(export) and overlap == "replace":
-        fresh, removed = replacing(held, export, force)
+        fresh, removed = differences(held, export, force)
     elif len(export) and overlap == "skip":
-        fresh = skipping(held, export)
+        fresh = new_rows(held, export)
     if not force:
         name_gap(held, fresh)
     late = int(np.count_nonzero(fresh.time < history.time[-1]))

@@ -10,7 +10,7 @@ import pandas as pd
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
 from linkcast.data.numbers import Texts, distinct_texts
-from linkcast.data.tables.spreadsheets import unguarded
+from linkcast.data.tables.formulas import unescaped
 from linkcast.errors import LinkcastError
 
 HEAD_ROWS = 1000
@@ -108,7 +108,7 @@ class Table:
         return frame[position].rename(self.names[position])
 
     def ids(self, frame: pd.DataFrame, position: int) -> IdColumn:
-        return IdColumn.of(frame[position], unguarded if self.text else None)
+        return IdColumn.of(frame[position], unescaped if self.text else None)
 
 
 def listed(*arguments: Any) -> list[Any]:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.data.ids import canonical_text
-from linkcast.data.tables.spreadsheets import guarded
+from linkcast.data.tables.formulas import escaped
 from linkcast.data.tables.windows import PARQUET_ATTRS, WINDOW, note_window
 from linkcast.errors import LinkcastError
 from linkcast.files import atomic_write
@@ -65,7 +65,7 @@ def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> i
     for number, chunk in enumerate(chunks):
         rows += len(chunk)
         if kind != "jsonl":
-            chunk = _mapped(chunk, guarded)
+            chunk = _mapped(chunk, escaped)
             texts = chunk.select_dtypes([object, "str"]).items()
             breaks = any("\r" in str(value) for _, column in texts for value in column.unique())
             chunk.to_csv(

@@ -4,14 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from linkcast.data.rows import Rows
+from linkcast.data.rows import LogRows
 from linkcast.data.tables import Table, listed
 from linkcast.errors import LinkcastError
 
 _SAMPLE, _LEAST_AGREEMENT = 100_000, 0.5
 
 
-def label_columns(table: Table, rows: Rows, label: Any) -> tuple[list[int], list[int]]:
+def label_columns(table: Table, rows: LogRows, label: Any) -> tuple[list[int], list[int]]:
     """The positions of those that name sources, and destinations. A node table may have others."""
     ends: tuple[list[int], list[int]] = [], []
     for position in (found for found in map(table.find, listed(label)) if found is not None):

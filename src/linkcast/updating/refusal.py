@@ -3,7 +3,7 @@
 from linkcast.errors import LinkcastError
 
 
-def doubt(cause: str, fix: str) -> LinkcastError:
+def refusal(cause: str, fix: str) -> LinkcastError:
     return LinkcastError(
         f"{cause} Nothing was changed. {fix}, or pass force=True (--force) to take it as it is."
     )

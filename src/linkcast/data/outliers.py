@@ -13,7 +13,7 @@ _SMALLEST_LOG = 10
 _MOST_PROBES, _MOST_CUTS = 20_000, 10
 
 
-def without_strays(events: Events) -> tuple[Events, list[str]]:
+def without_outliers(events: Events) -> tuple[Events, list[str]]:
     """A first log without the few events far from all others, and a warning that names them."""
     if len(events) < _SMALLEST_LOG:
         return events, []
@@ -21,19 +21,22 @@ def without_strays(events: Events) -> tuple[Events, list[str]]:
     span = 5 * int(times[half] - times[len(times) // 10]) // 2  # Of the bulk, extrapolated.
     # A few rows from long ago do little harm and are often real, so they get far more room.
     ancient = max(3650 * day, span) if day else 10 * span
-    start = len(times) - first_stray(-times[::-1], events.src[::-1], half + 1, ancient, ancient)
+    start = len(times) - first_outlier(-times[::-1], events.src[::-1], half + 1, ancient, ancient)
     long, far = (28 * day, max(300 * day, span)) if day else (2 * span, 10 * span)
-    stop = first_stray(times, events.src, half + 1, long, far)
+    stop = first_outlier(times, events.src, half + 1, long, far)
     if not span or stop - start == len(events):
         return events, []
-    strays = events[np.r_[len(events) - 1 : stop - 1 : -1, :start]]
+    outliers = events[np.r_[len(events) - 1 : stop - 1 : -1, :start]]
     return events[start:stop].compact(), [
-        f"Left out {len(strays):,} row(s) whose time lies far from the rest: {strays.examples()}. "
-        "Correct the log. If they are right, an update with force=True (--force) adds them."
+        f"Left out {len(outliers):,} row(s) whose time lies far from the rest: "
+        f"{outliers.examples()}. Correct the log. If they are right, an update with force=True "
+        "(--force) adds them."
     ]
 
 
-def first_stray(times: Ints, sources: Ints, start: int, long: int, far: int, held: int = 0) -> int:
+def first_outlier(
+    times: Ints, sources: Ints, start: int, long: int, far: int, held: int = 0
+) -> int:
     """The row from `start` on at which stray times begin, or `len(times)`.
 
     Strays follow a gap that is `long` and unlike the earlier ones. They are few, and unless the

@@ -8,12 +8,12 @@ _RISKY = re.compile(r"'*([=+\-@]|[#%]([\s#%]|$))")
 _SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
 
 
-def guarded(text: str) -> str:
+def escaped(text: str) -> str:
     risky = _RISKY.match(text.lstrip()) and not _SIGNED_NUMBER.fullmatch(text)
     return "'" + text.lstrip() if risky else text
 
 
-def unguarded(cell: object) -> str:
+def unescaped(cell: object) -> str:
     text = str(cell).strip()
     if text.startswith('="') and text.endswith('"'):  # How exports keep the zeros of 007.
         return text[2:-1]

@@ -7,9 +7,9 @@ import numpy as np
 from linkcast.arrays import Bools, Ints
 from linkcast.data import Events
 from linkcast.history.hashing import hash_events
-from linkcast.updating.doubts import doubt
 from linkcast.updating.matching import hash_links, is_matched
 from linkcast.updating.orders import continues_with_other_orders
+from linkcast.updating.refusal import refusal
 from linkcast.updating.rewrites import resolution
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _COVERAGE, _FEWEST = 0.8, 5
 _FEWEST_TO_TELL_RESOLUTION = 10
 
 
-def skipping(history: Events, export: Events) -> Events:
+def new_rows(history: Events, export: Events) -> Events:
     """The rows that aren't held. Corrections and deletions are named, and not applied."""
     held = history.between(export.time[0] - 1, export.time[-1])
     is_copy, is_repeated = _copies(held, export)
@@ -44,7 +44,7 @@ def skipping(history: Events, export: Events) -> Events:
     return rest[~is_corrected]
 
 
-def replacing(history: Events, export: Events, force: bool) -> tuple[Events, Ints]:
+def differences(history: Events, export: Events, force: bool) -> tuple[Events, Ints]:
     """The rows that aren't held, and the history's rows in the export's span that it lacks."""
     first, last = export.time[[0, -1]]
     if len(export) >= _FEWEST_TO_TELL_RESOLUTION:  # A date stands for its whole day.
@@ -82,7 +82,7 @@ def _check_complete(held: Events, export: Events) -> None:
     early = export.time[: len(export) // 10 + 3]
     between = held.time.searchsorted(early[1:]) - held.time.searchsorted(early[:-1], "right")
     if 2 * within < len(held) or between.max(initial=0) > max(4 * _FEWEST, len(held) // 20):
-        raise doubt(
+        raise refusal(
             f"The update runs from {show(export.time[0])} to {show(export.time[-1])}, but lacks "
             f"{len(gone):,} of the {len(held):,} events held in that span, such as "
             f"{gone.examples(2)}. overlap='replace' would delete them.",

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.backtesting.verdict import WindowRow
+from linkcast.backtesting.results import WindowRow
 from linkcast.fitting.naming import allowed_nodes
 from linkcast.fitting.questions import Question
 from linkcast.forecasting.labels import pair_keys
@@ -18,7 +18,7 @@ from linkcast.models.rules import SCORES
 
 
 @dataclass(frozen=True)
-class Trial:
+class Fold:
     """At most `most_lists` query nodes, a fixed sample, are asked about."""
 
     outlook: Outlook
