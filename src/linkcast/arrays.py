@@ -1,6 +1,7 @@
-"""Names for the array types that the layers hand to one another."""
+"""The array types that the layers hand to one another, and the state that they save."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,26 @@ Epoch = dict[str, float]
 
 State = dict[str, Any]
 """What a part saves: nested dicts whose leaves are JSON values or numeric NumPy arrays."""
+
+
+@dataclass(frozen=True)
+class Appendable:
+    """A leaf of an index file's state, which is read back with spare rows of zeros after it."""
+
+    array: np.ndarray
+
+
+def require(condition: Any, part: str) -> None:
+    """Checks one part of a state that is being restored."""
+    if not condition:
+        raise ValueError(f"inconsistent {part}")
+
+
+def first_rows(saved: Any, rows: int, like: np.ndarray) -> np.ndarray:
+    """Of a restored array, which must have that many, in the type and width of `like`."""
+    require(saved.dtype == like.dtype and saved.shape[1:] == like.shape[1:], "array")
+    require(0 <= rows <= len(saved), "length")
+    return saved[:rows]
 
 
 def plain_values(values: Mapping[str, Any]) -> State:

@@ -76,7 +76,7 @@ def atomic_write(path: str | os.PathLike[str], *, is_model: bool = False) -> Ite
 
 @contextmanager
 def _draft_of(target: Path) -> Iterator[Path]:
-    draft, existed, keep = _hidden_beside(target), target.exists(), False
+    draft, existed, keep = draft_beside(target), target.exists(), False
     if target.is_dir():
         raise OSError(errno.EISDIR, "it is a folder")
     if existed and not os.access(target, os.W_OK):
@@ -120,7 +120,7 @@ def _replace_keeping_inode(draft: Path, target: Path) -> None:
     """Refills the old file, which has the right owner, while `draft` stands in under its name."""
     if target.stat().st_nlink > 1:
         raise OSError(errno.EMLINK, "it is another user's, and has other hard links")
-    original = _hidden_beside(target)
+    original = draft_beside(target)
     try:
         original.hardlink_to(target)
         draft.replace(target)
@@ -149,7 +149,8 @@ def sync_folder(path: Path) -> None:
             os.close(descriptor)
 
 
-def _hidden_beside(target: Path) -> Path:
+def draft_beside(target: Path) -> Path:
+    """A new hidden name in its folder, of the kind that `remove_drafts` deletes."""
     return target.parent / f"{_draft_prefix(target)}.{secrets.token_hex(4)}.tmp"
 
 

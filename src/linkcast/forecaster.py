@@ -23,21 +23,18 @@ from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks
 from linkcast.fitting.questions import Question
 from linkcast.fitting.replay import Replay
+from linkcast.fitting.saving import load_fit, save_fit
 from linkcast.fitting.settings import Settings
-from linkcast.fitting.state import from_state, to_state
 from linkcast.fitting.surprises import surprises
 from linkcast.history import History, joined
 from linkcast.models import AUTO
 from linkcast.report import write_report
-from linkcast.storage import read_with_journal
 from linkcast.updating import LoadedFiles, Overlap, Update
 
 __all__ = ["Check", "Forecaster", "Ticks", "Update", "load"]
 
 log = logging.getLogger(__name__)
 _LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
-_DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-"""What restoring raises where a file's checksum holds but its contents don't fit together."""
 _WRITERS: WeakKeyDictionary["Forecaster", RLock] = WeakKeyDictionary()
 """Each model's writers take turns. A lock in the model itself would stop copying and pickling."""
 
@@ -330,14 +327,7 @@ class Forecaster:
             force: Replace it even if it has gained other events since this model was loaded.
         """
         fitted = self.fitted
-        try:
-            on_first(
-                lambda: self._files.write(path, to_state(fitted), fitted.history.events, force)
-            )
-        except (TypeError, ValueError) as error:
-            raise LinkcastError(
-                f"Cannot save to {path} ({error}). Give a path, and only JSON values in extras."
-            ) from error
+        on_first(lambda: save_fit(fitted, path, self._files, force))
 
     def report(
         self, path: str | PathLike[str], forecast: pd.DataFrame | None = None, **options: Any
@@ -424,15 +414,8 @@ class Forecaster:
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
     """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
-    state, entries, revision = read_with_journal(path)
-    try:
-        forecaster = Forecaster()
-        forecaster._fit = upkeep.with_entries(from_state(state, encoder, device), entries)
-        forecaster._files.note(path, revision, state)
-    except _DAMAGE as error:
-        raise LinkcastError(
-            f"{path} is damaged ({error}). Restore it from a copy, or fit again."
-        ) from error
+    forecaster = Forecaster()
+    forecaster._fit = load_fit(path, forecaster._files, encoder, device)
     return forecaster
 
 

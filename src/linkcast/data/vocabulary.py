@@ -128,6 +128,8 @@ class Vocabulary:
         saved, kinds = state["labels"], np.asarray(state["kinds"])
         listed = isinstance(saved, list)
         labels = np.fromiter(map(_from_json, saved), object) if listed else np.array(saved, object)
+        if "hashes" in state:  # A large model's index file has them.
+            return cls(labels, kinds, state["hashes"], state["bipartite"])
         texts, hashes = canonical_texts(labels), np.zeros(len(labels), dtype=np.uint64)
         for kind in (0, 1):
             hashes[kinds == kind] = hash_texts(texts[kinds == kind], kind)

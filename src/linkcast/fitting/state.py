@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from linkcast.arrays import Floats, State
+from linkcast.arrays import Floats, State, require
 from linkcast.data import Events, time_step
 from linkcast.data.ticks import MAX_TICKS
 from linkcast.fitting.fitted import Fitted
@@ -16,10 +16,13 @@ from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Stacking
 from linkcast.forecasting.context import Context
 from linkcast.history import History, Scales
+from linkcast.history.kernel_cache import digest_of_kernels
 from linkcast.models import Plan
 
 log = logging.getLogger(__name__)
 
+DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+"""What restoring raises where a file's checksum holds but its contents don't fit together."""
 _SAVED_CONTEXTS = 3
 """The latest few, so that late events in the last window don't cost all the others."""
 
@@ -49,14 +52,24 @@ def to_state(fitted: Fitted) -> State:
     }
 
 
-def from_state(state: State, encoder: Any, device: str) -> Fitted:
-    events = _events(state["events"])
+def index_state(fitted: Fitted) -> State:
+    """What follows from the events, but takes long to compute: the contents of an index file."""
+    history = fitted.history
+    return {"code": digest_of_kernels(), "ids": history.vocabulary.hashes} | history.index_state()
+
+
+def from_state(state: State, encoder: Any, device: str, index: State | None = None) -> Fitted:
+    """`index` is the same fit's `index_state`."""
+    if index and index["code"] != digest_of_kernels():
+        raise ValueError("another version of linkcast wrote it")
+    events = _events(state["events"], index)
     clock, plan = events.schema.clock, _plan(state, events)
     settings = Settings.from_state(state["settings"], clock, encoder, device)
     scales = Scales.from_state(state["scales"])
-    history = History(events, scales.tied_to(plan.horizon) if settings.is_default else scales)
+    scales = scales.tied_to(plan.horizon) if settings.is_default else scales
+    history = History(events, scales, index)
     columns = [column.tolist() for column in state["log"].values()]
-    _require(state["calibrated"] in (True, False), "flags")
+    require(state["calibrated"] in (True, False), "flags")
     step = state["step"] or int(time_step(events.until(plan.origin)) or plan.horizon)
     fitted = Fitted(
         settings,
@@ -103,44 +116,42 @@ def _contexts(fitted: Fitted) -> State:
     return {key: context.to_state() for key, context in held.items() if context}
 
 
-def _events(state: State) -> Events:
+def _events(state: State, index: State | None) -> Events:
     """Kernels don't check bounds, so a file's node numbers are checked before they reach one."""
+    if index:
+        state = state | {"vocabulary": state["vocabulary"] | {"hashes": index["ids"]}}
     events = Events.from_state(state)
     schema, vocabulary = events.schema, events.vocabulary
     flags = (schema.directed, schema.bipartite, schema.clock.whole_days, vocabulary.bipartite)
-    _require(all(flag in (True, False) for flag in flags), "flags")
+    require(all(flag in (True, False) for flag in flags), "flags")
     names = (*schema.columns, *schema.header)
-    _require(len(schema.columns) == 3 and all(isinstance(name, str) for name in names), "columns")
-    _require(len(vocabulary.kinds) == len(vocabulary), "ids")
-    nodes = np.concatenate([events.src, events.dst, events.nodes.node])
-    _require(
-        nodes.dtype == np.int32 and nodes.min() >= 0 and nodes.max() < len(vocabulary), "nodes"
-    )
-    _require(events.time.dtype == np.int64 and (np.diff(events.time) >= 0).all(), "times")
+    require(len(schema.columns) == 3 and all(isinstance(name, str) for name in names), "columns")
+    require(vocabulary.kinds.shape == vocabulary.hashes.shape == (len(vocabulary),), "ids")
+    require(vocabulary.hashes.dtype == np.uint64, "ids")
+    require(events.src.shape == events.dst.shape == events.time.shape == (len(events),), "events")
+    for nodes in (events.src, events.dst, events.nodes.node):
+        require(nodes.dtype == np.int32 and nodes.min(initial=0) >= 0, "nodes")
+        require(nodes.max(initial=0) < len(vocabulary), "nodes")
+    require(events.time.dtype == np.int64 and (events.time[:-1] <= events.time[1:]).all(), "times")
     _floats(events.features, "features", len(events), len(schema.feature_names))
     if rows := len(table := events.nodes):
-        _require(table.texts.shape == (rows, len(schema.text_attributes)), "attributes")
+        require(table.texts.shape == (rows, len(schema.text_attributes)), "attributes")
     return events
 
 
 def _plan(state: State, events: Events) -> Plan:
     train_end, horizon, origin = (_whole(ticks, "plan") for ticks in state["plan"])
-    _require(0 < horizon == state["settings"]["horizon"], "horizon")
-    _require(train_end <= origin, "plan")
+    require(0 < horizon == state["settings"]["horizon"], "horizon")
+    require(train_end <= origin, "plan")
     return Plan(train_end, events.schema.clock.span(horizon), origin, refits=bool(state["refits"]))
 
 
-def _require(condition: Any, part: str) -> None:
-    if not condition:
-        raise ValueError(f"inconsistent {part}")
-
-
 def _whole(value: Any, part: str, lowest: int = -MAX_TICKS) -> int:
-    _require(type(value) is int and lowest <= value <= MAX_TICKS, part)
+    require(type(value) is int and lowest <= value <= MAX_TICKS, part)
     return value
 
 
 def _floats(value: Any, part: str, *shape: int) -> Floats:
     array = np.asarray(value)
-    _require(array.dtype.kind == "f" and array.shape == shape and np.isfinite(array).all(), part)
+    require(array.dtype.kind == "f" and array.shape == shape and np.isfinite(array).all(), part)
     return array

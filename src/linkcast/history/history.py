@@ -6,13 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from linkcast.arrays import Bools, Ints
+from linkcast.arrays import Appendable, Bools, Ints, State, first_rows
 from linkcast.claims import Claim
 from linkcast.data import Events, NodeTable, Role
 from linkcast.history.compiled import copied, grown
 from linkcast.history.hashing import hash_events, hash_rows
 from linkcast.history.index import Index
 from linkcast.history.scales import Scales
+from linkcast.history.timelines import NO_ARC
 
 _NEVER = np.iinfo(np.int64).max
 _COLUMNS = ("src", "dst", "time", "features")
@@ -25,7 +26,8 @@ class History:
     written past its end in buffers that both share, in O(1) amortised. Other changes copy it.
     """
 
-    def __init__(self, events: Events, scales: Scales | None = None) -> None:
+    def __init__(self, events: Events, scales: Scales | None = None, saved: State | None = None) -> None:
+        """`saved` is the `index_state` of these very events. It then owns the arrays of both."""
         self.vocabulary, self.schema = events.vocabulary, events.schema
         self.symmetric = events.schema.symmetric
         self.index = Index.empty(scales or Scales.of(events), self.symmetric)
@@ -36,7 +38,10 @@ class History:
         self._hash_order: Ints = np.zeros(0, np.int32)
         self.first_loop = _NEVER
         self._list_nodes(events.nodes)
-        self._append(events)
+        if saved is None:
+            self._append(events)
+        else:
+            self._restore(events, saved)
 
     def __len__(self) -> int:
         return self.index.size // self.index.arcs_per_event
@@ -122,6 +127,11 @@ class History:
         twin._append(self.events[:0])
         return twin
 
+    def index_state(self) -> State:
+        """What takes long to compute from the events."""
+        hashes = Appendable(self._prefix_hashes[: len(self) + 1])
+        return {"index": self.index.to_state(), "prefix_hashes": hashes}
+
     # The rest change a History, and so are only for one that nobody else holds yet.
 
     def _copy_first(self, count: int) -> None:
@@ -142,10 +152,26 @@ class History:
         self._first_event = grown(self._first_event, self.node_count, _NEVER)
         for nodes in (events.src, events.dst):
             np.minimum.at(self._first_event, nodes, np.arange(start, stop))
-        self.first_loop = int(events.time[events.src == events.dst].min(initial=self.first_loop))
-        self.index, self._claim = self.index.appended(events), Claim()
+        self._take(self.index.appended(events), events)
+
+    def _restore(self, events: Events, saved: State) -> None:
+        index = self.index.restored(saved["index"], events)
+        first_rows(saved["prefix_hashes"], len(events) + 1, self._prefix_hashes)
+        self._prefix_hashes = saved["prefix_hashes"]
+        self._store = {name: getattr(events, name) for name in _COLUMNS}
+        as_src, as_dst = (
+            grown(lines.first_arcs(), self.node_count, NO_ARC)[: self.node_count]
+            for lines in (index.by_src, index.by_dst)
+        )
+        first = np.minimum(as_src, as_dst).astype(np.int64)
+        self._first_event = np.where(first < NO_ARC, first // index.arcs_per_event, _NEVER)
+        self._take(index, events)
+
+    def _take(self, index: Index, added: Events) -> None:
+        self.first_loop = int(added.time[added.src == added.dst].min(initial=self.first_loop))
+        self.index, self._claim = index, Claim()
         self.src, self.dst, self.time, self.features = (
-            self._store[name][:stop] for name in _COLUMNS
+            self._store[name][: len(self)] for name in _COLUMNS
         )
 
     def _list_nodes(self, nodes: NodeTable) -> None:

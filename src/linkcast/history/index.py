@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.arrays import Floats, Ints
+from linkcast.arrays import Floats, Ints, State
 from linkcast.data import Events
 from linkcast.history.compiled import as_longs, as_nodes, copied, grown, kernel, view_kernel
 from linkcast.history.pairs import PairTable, find_pair
@@ -18,6 +18,8 @@ NOVEL, WEIGHT, DAY, WEEK = SCALES, SCALES + 1, SCALES + 2, SCALES + 4
 BURSTS, ECHO = (1 / 72, 1 / 432), 0.05
 """Ten links in an hour say less about next month than ten in ten days. So at the slow scales, an
 arc that follows its pair's last within about this share of the span counts as little as `ECHO`."""
+
+_TIMELINES = ("by_src", "by_dst", "by_pair")
 
 
 class Index(NamedTuple):
@@ -51,9 +53,7 @@ class Index(NamedTuple):
 
     def appended(self, events: Events) -> Self:
         """With `events` after the last one. Shares memory, so only once for each index."""
-        ends = np.stack([events.src, events.dst], axis=1)
-        src = as_nodes(ends[:, : self.arcs_per_event].ravel())
-        dst = as_nodes(ends[:, ::-1][:, : self.arcs_per_event].ravel())
+        src, dst, time = self._arcs(events)
         size, (pairs, numbers) = self.size + len(src), self.pairs.numbered(src, dst)
         index = self._replace(
             size=size,
@@ -63,8 +63,7 @@ class Index(NamedTuple):
             pairs=pairs,
         )
         new = slice(self.size, size)
-        index.src[new], index.dst[new] = src, dst
-        index.time[new] = events.time.repeat(self.arcs_per_event)
+        index.src[new], index.dst[new], index.time[new] = src, dst, time
         by_pair = self.by_pair.appended(numbers, self.size)
         lists = self.by_src.appended(src, self.size), self.by_dst.appended(dst, self.size), by_pair
         marks, rate = index._marks(events, by_pair[1]), slowest_rate(self.scales)
@@ -93,6 +92,29 @@ class Index(NamedTuple):
     def limits(self, times: Ints) -> Ints:
         """How many arcs come strictly before each time."""
         return as_longs(np.searchsorted(self.time[: self.size], times))
+
+    def to_state(self) -> State:
+        """All but the arcs themselves, which are the events."""
+        lists = {name: getattr(self, name).to_state(self.size) for name in _TIMELINES}
+        return lists | {"pairs": self.pairs.copy()._asdict()}
+
+    def restored(self, state: State, events: Events) -> Self:
+        """This empty index with `events`, whose saved index is `state`."""
+        src, dst, time = self._arcs(events)
+        counts = np.bincount(src), np.bincount(dst), None
+        lists = (
+            getattr(self, name).restored(state[name], len(src), lengths)
+            for name, lengths in zip(_TIMELINES, counts, strict=True)
+        )
+        pairs = PairTable.from_state(state["pairs"])
+        return type(self)(len(src), self.arcs_per_event, self.scales, src, dst, time, pairs, *lists)
+
+    def _arcs(self, events: Events) -> tuple[Ints, Ints, Ints]:
+        src, dst, time = events.src, events.dst, events.time
+        if self.arcs_per_event == 2:
+            src, dst = np.column_stack([src, dst]).ravel(), np.column_stack([dst, src]).ravel()
+            time = time.repeat(2)
+        return as_nodes(src), as_nodes(dst), as_longs(time)
 
     def _marks(self, events: Events, previous: Ints) -> Floats:
         """What the latest arcs add to their lists' sums, given their pairs' previous arcs."""

@@ -23,7 +23,7 @@ class KernelCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        name = f"{self._impl.filename_base}.{_digest_of_kernels()}"
+        name = f"{self._impl.filename_base}.{digest_of_kernels()}"
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
@@ -35,7 +35,7 @@ class KernelCache(FunctionCache):
 
 
 @cache
-def _digest_of_kernels() -> str:
+def digest_of_kernels() -> str:
     """Of each file with a kernel, and of this folder, whose constants and types they compile in."""
     digest = hashlib.sha256()
     for path in sorted(_INDEX_FOLDER.parent.rglob("*.py")):

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.arrays import Ints
+from linkcast.arrays import Ints, State, first_rows, require
 from linkcast.history.compiled import kernel
 from linkcast.history.hashing import mix
 
@@ -36,6 +36,15 @@ class PairTable(NamedTuple):
         cells = self.cells.copy()
         cells[cells[:, _NUMBER] >= self.size] = -1
         return type(self)(cells, self.size)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """A table without a free cell would make a search go round for ever."""
+        table = cls(state["cells"], int(state["size"]))
+        numbers = first_rows(table.cells, len(table.cells), cls.empty().cells)[:, _NUMBER]
+        require(len(numbers).bit_count() == 1 and numbers.max() < table.size, "pairs")
+        require(np.count_nonzero(numbers >= 0) == table.size < len(numbers), "pairs")
+        return table
 
 
 @kernel

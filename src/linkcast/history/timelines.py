@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from linkcast.arrays import Floats, Ints
+from linkcast.arrays import Appendable, Floats, Ints, State, first_rows, require
 from linkcast.history.compiled import copied, grown, kernel, release_fence, view_kernel
 
 SCALES = 6
@@ -19,6 +19,7 @@ SCALES = 6
 NO_ARC = np.iinfo(np.int32).max
 _START_SHIFT, _COUNT_MASK = 31, 2**31 - 1
 _NEGLIGIBLE = 1e-6
+_BY_ARC = ("pool", "following", "sums")
 
 
 class Timelines(NamedTuple):
@@ -65,13 +66,7 @@ class Timelines(NamedTuple):
 
     def prefix(self, limit: int) -> Self:
         """A copy with only the arcs below `limit`."""
-        following = copied(self.following, limit)
-        following[following >= limit] = NO_ARC
-        spans, rooms = np.zeros_like(self.spans), np.zeros(len(self.spans), np.int32)
-        pool = np.zeros(2 * limit, np.int32)
-        lines = type(self)(spans, rooms, pool, limit, following, copied(self.sums, limit))
-        _pack(self, limit, lines)
-        return lines
+        return self._packed(limit)._replace(sums=copied(self.sums, limit))
 
     def owners(self, limit: int) -> Ints:
         """The lists that hold an arc below `limit`, by their latest one, newest first."""
@@ -79,6 +74,48 @@ class Timelines(NamedTuple):
         _find_latest(self, limit, latest)
         owners = np.flatnonzero(latest >= 0)
         return owners[np.argsort(-latest[owners])]
+
+    def first_arcs(self) -> Ints:
+        """`[lists]`: `NO_ARC` for an empty one."""
+        starts = np.minimum(self.spans >> _START_SHIFT, self.used - 1)
+        return np.where(self.spans & _COUNT_MASK, self.pool[starts], NO_ARC)
+
+    def to_state(self, limit: int) -> State:
+        """The lists end to end, with only the arcs below `limit`."""
+        packed = self._packed(limit)
+        lists = np.flatnonzero(packed.rooms).max(initial=-1) + 1
+        arrays = {name: getattr(packed, name)[:limit] for name in _BY_ARC}
+        arrays |= {"spans": packed.spans[:lists], "rooms": packed.rooms[:lists]}
+        return {name: Appendable(array) for name, array in arrays.items()}
+
+    def restored(self, state: State, arcs: int, counts: Ints | None = None) -> Self:
+        """Timelines like these, on the state's own memory. `counts` are their lengths, if known.
+
+        Kernels don't check bounds, so whatever they use as a position is checked here.
+        """
+        lines = type(self)(**state, used=arcs)
+        spans = first_rows(lines.spans, len(lines.rooms), self.spans)
+        rooms = first_rows(lines.rooms, len(lines.spans), self.rooms)
+        pool, following, _ = (first_rows(state[x], arcs, getattr(self, x)) for x in _BY_ARC)
+        stops = rooms.cumsum(dtype=np.int64)
+        require(rooms.min() >= 0 and stops[-1] == arcs, "lists")
+        require(counts is None or np.array_equal(rooms[: len(counts)], counts), "lists")
+        is_spare = (spans == 0) & (rooms == 0)
+        require((is_spare | (spans == (stops - rooms) << _START_SHIFT | rooms)).all(), "lists")
+        ascends = np.append(pool[:-1] < pool[1:], True)
+        ascends[stops - 1] = True
+        require(ascends.all() and pool.min() >= 0 and pool.max() < arcs, "arcs")
+        require((following > np.arange(arcs, dtype=np.int32)).all(), "arcs")
+        return lines
+
+    def _packed(self, limit: int) -> Self:
+        """As `prefix`, but with the same `sums`."""
+        following = copied(self.following, limit)
+        following[following >= limit] = NO_ARC
+        spans, rooms = np.zeros_like(self.spans), np.zeros(len(self.spans), np.int32)
+        lines = type(self)(spans, rooms, np.zeros(2 * limit, np.int32), limit, following, self.sums)
+        _pack(self, limit, lines)
+        return lines
 
 
 @kernel

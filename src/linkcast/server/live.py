@@ -9,9 +9,8 @@ from linkcast.arrays import State
 from linkcast.data.ids import canonical_text
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.state import to_state
+from linkcast.fitting.saving import load_fit, save_fit
 from linkcast.fitting.upkeep import with_entries
-from linkcast.forecaster import load
 from linkcast.server.answering import Answering, Asked
 from linkcast.server.intake import Accepted, Posting, Receipt, accepted
 from linkcast.storage import Journal, Revision, locked
@@ -45,7 +44,7 @@ class LiveModel:
     def refresh(self) -> None:
         """Loads the file if another process has changed it or its journal."""
         if (stamp := self._stamp_now()) != self._stamp:
-            answering = _ready(load(self._path, device=self._device).fitted)
+            answering = _ready(load_fit(self._path, LoadedFiles(), None, self._device))
             with self._applying, self._swapping:
                 self.snapshot, self._stamp, self._revision = Snapshot(answering), stamp, None
 
@@ -90,7 +89,7 @@ class LiveModel:
                 self.refresh()
                 self.apply()
                 fitted, started = self.snapshot.fitted, time.monotonic()
-                LoadedFiles().write(self._path, to_state(fitted), fitted.history.events, False)
+                save_fit(fitted, self._path, LoadedFiles(), force=False)
                 self._stamp, self._revision = self._stamp_now(), None
             self._save_at += (time.monotonic() - started) / _SAVE_SHARE
 

@@ -18,6 +18,7 @@ from safetensors.numpy import save
 from linkcast.arrays import State
 from linkcast.errors import LinkcastError
 from linkcast.files import MODEL_FORMAT, atomic_write, is_model_file, resolved
+from linkcast.storage.index_file import IndexFile
 from linkcast.storage.migrations import migrated
 
 FORMAT_VERSION = 2
@@ -27,13 +28,15 @@ _REFERENCE = "$array"
 Tensors = dict[str, np.ndarray]
 
 
-def write_state(path: str | PathLike[str], state: State) -> None:
-    """Replaces `path` with `state`, or leaves it as it was."""
+def write_state(path: str | PathLike[str], state: State, index: State | None = None) -> None:
+    """Replaces `path` with `state`, or leaves it as it was. `index` goes to its index file."""
     tensors = _flatten(state)
     checksum = _checksum(FORMAT_VERSION, tensors)
     header = {"format": MODEL_FORMAT, "version": str(FORMAT_VERSION), "sha256": checksum}
-    with atomic_write(path, is_model=True) as temporary:
-        temporary.write_bytes(save(tensors, header))
+    with atomic_write(path, is_model=True) as draft:
+        draft.write_bytes(save(tensors, header))
+        if draft.is_file():
+            IndexFile(resolved(path)).replace(index, checksum, draft)
 
 
 def read_state(path: str | PathLike[str]) -> State:

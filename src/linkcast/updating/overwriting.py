@@ -59,7 +59,14 @@ class LoadedFiles:
     def note(self, path: str | PathLike[str], revision: Revision, state: State) -> None:
         self._seen[resolved(path)] = revision, _erasures(state)
 
-    def write(self, path: str | PathLike[str], state: State, events: Events, force: bool) -> None:
+    def write(
+        self,
+        path: str | PathLike[str],
+        state: State,
+        events: Events,
+        force: bool,
+        index: State | None = None,
+    ) -> None:
         """Saves, unless that would undo what another writer has added or forgotten since."""
         target, journal = resolved(path), Journal.of(path)
         replaces = is_model_file(target)
@@ -72,7 +79,7 @@ class LoadedFiles:
                         f"Events were forgotten in {path} since this model was loaded, and saving "
                         f"would bring them back. Load it again, {_WAY_OUT}"
                     )
-            write_state(path, state)
+            write_state(path, state, index)
             try:  # Both hold ids, which this model may have forgotten.
                 journal.discard()
                 if replaces:
