@@ -19,6 +19,7 @@ def main() -> None:
     for kind, events in {"stream": log, "snapshots": weekly}.items():
         path = FOLDER / f"{FORMAT_VERSION}-{kind}.linkcast"
         model = lc.Forecaster(horizon="7d").fit(events)
+        path.unlink(missing_ok=True)  # Replacing it would leave a lock file.
         model.save(path)
         model.forecast(k=3).to_csv(path.with_suffix(".csv"), index=False)
 

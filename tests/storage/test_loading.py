@@ -1,6 +1,5 @@
 """`lc.load` on the kept files of each format version, whole and mangled."""
 
-import copy
 import json
 import random
 from contextlib import suppress
@@ -17,6 +16,7 @@ from safetensors import safe_open
 import linkcast as lc
 from linkcast.storage import FORMAT_VERSION, read_state, write_state
 from tests.logs import habit_log
+from tests.storage.forging import forgeries
 
 KEPT = sorted((Path(__file__).parent / "formats").glob("*.linkcast"))
 each_file = pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
@@ -66,28 +66,11 @@ def test_mangled_bytes_are_refused_by_name(path, tmp_path):
                 lc.load(mangled)
 
 
-def slots(tree):
-    for key in tree if isinstance(tree, dict) else range(min(len(tree), 2)):
-        yield tree, key
-        if isinstance(tree[key], dict | list):
-            yield from slots(tree[key])
-
-
-def impostors(value):
-    yield from [None, "text", -1, 0, 2.5, [], {}, np.zeros((2, 2), np.float32)]
-    if isinstance(value, np.ndarray) and value.ndim:
-        yield from [value[1:], value[::-1], value.astype(np.float64), value + 100] * 3
-
-
 @each_file
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_wrong_contents_under_a_good_checksum_raise_only_linkcast_errors(path, tmp_path):
-    whole, dice, mangled = read_state(path), random.Random(0), tmp_path / "mangled.linkcast"
-    refused = 0
-    for _ in range(60):
-        state = copy.deepcopy(whole)
-        parent, key = dice.choice(list(slots(state)))
-        parent[key] = dice.choice(list(impostors(parent[key])))
+    mangled, refused = tmp_path / "mangled.linkcast", 0
+    for state in forgeries(read_state(path), 60):
         write_state(mangled, state)
         refused += 1
         with suppress(lc.LinkcastError):

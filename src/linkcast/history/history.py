@@ -26,7 +26,9 @@ class History:
     written past its end in buffers that both share, in O(1) amortised. Other changes copy it.
     """
 
-    def __init__(self, events: Events, scales: Scales | None = None, saved: State | None = None) -> None:
+    def __init__(
+        self, events: Events, scales: Scales | None = None, saved: State | None = None
+    ) -> None:
         """`saved` is the `index_state` of these very events. It then owns the arrays of both."""
         self.vocabulary, self.schema = events.vocabulary, events.schema
         self.symmetric = events.schema.symmetric
