@@ -87,7 +87,7 @@ def test_tables_are_joined_and_a_later_one_changes_only_its_columns():
     assert labels(events, "price", "abz") == ["5", None, "8"]
 
 
-def test_later_events_without_nodes_can_be_adopted_again():
+def test_later_events_without_nodes_can_be_read_again():
     model = read_events(LOG, nodes=pd.DataFrame({"product": ["a"], "x": ["p"], "y": ["q"]}))
     later = read_with_schema(LOG, model.schema, model.vocabulary.copy())
     assert len(read_with_schema(later, model.schema, model.vocabulary.copy())) == len(LOG)

@@ -192,4 +192,4 @@ def test_the_report_names_the_horizon():
 
 def test_a_minute_is_no_horizon_for_monthly_data():
     with pytest.raises(lc.LinkcastError, match=r"1min is shorter .* 1mo or more"):
-        lc.Forecaster("counts", horizon="1m").fit(frame(FIRSTS))
+        lc.Forecaster("counts", horizon="1min").fit(frame(FIRSTS))

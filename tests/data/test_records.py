@@ -25,7 +25,7 @@ TIMES = [
 
 @pytest.mark.parametrize("clock", CLOCKS)
 @pytest.mark.parametrize("where", [None, "dst != 'n1'"])
-def test_it_agrees_with_adopt(clock, where):
+def test_it_agrees_with_the_full_reader(clock, where):
     held = lc.read_events(LOG.assign(time=CLOCKS[clock]), where=where)
 
     def outcome(read, rows):

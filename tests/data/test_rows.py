@@ -34,6 +34,11 @@ def test_text_that_lists_ids_needs_split(rows, to, mark):
     assert len(read_events(mails(to), split="")) == 3
 
 
+def test_a_split_that_parts_nothing_does_not_hide_the_right_one():
+    with pytest.raises(LinkcastError, match="split=','"):
+        read_events(mails(["b, c", "a", "a, b"]), split=";")
+
+
 def test_lists_without_a_lone_id_and_addresses_with_names(rows):
     with pytest.raises(LinkcastError, match=r"split='\|'"):
         read_events(mails(["x|y", "y|z|x", "z|y"]))
@@ -47,6 +52,18 @@ def test_lists_without_a_lone_id_and_addresses_with_names(rows):
 def test_arguments_of_the_wrong_type(wrong):
     with pytest.raises(LinkcastError, match=f"{next(iter(wrong))} takes"):
         read_events(mails(["a", "b", "c"]), **wrong)
+
+
+@pytest.mark.parametrize("name", ["bipartite", "directed"])
+def test_text_is_no_switch(name):
+    with pytest.raises(LinkcastError, match=f"{name} must be True or False"):
+        read_events(mails(["a", "b", "c"]), **{name: "False"})
+
+
+@pytest.mark.parametrize("key", ["src", 0])
+def test_events_taken_for_a_table_point_to_one(key):
+    with pytest.raises(LinkcastError, match="to_frame"):
+        read_events(mails(["a", "b", "c"]))[key]
 
 
 def test_unnamed_parts_of_a_time(file, rows):

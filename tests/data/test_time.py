@@ -133,6 +133,18 @@ def test_bad_durations(bad):
         Clock(dated=True).duration(bad)
 
 
+@pytest.mark.parametrize("count", [1, 6, 12])
+def test_a_few_m_could_be_minutes_or_months(count):
+    with pytest.raises(LinkcastError, match=f"'{count}min' or '{count}mo'"):
+        Clock(dated=True).duration(f"{count}m")
+
+
+@pytest.mark.parametrize("time_format", ["dayfirst", "DD/MM/YYYY", 5])
+def test_an_unknown_time_format_is_told_the_known_ones(time_format):
+    with pytest.raises(LinkcastError, match="day-first, month-first"):
+        log(["04/03/2024", "05/03/2024"], time_format=time_format)
+
+
 def test_round_durations():
     dated, plain = Clock(dated=True), Clock()
     assert dated.format_duration(dated.round_duration(9 * DAY)) == "7d"

@@ -18,6 +18,8 @@ c;x;2024-03-06 10:00;;0,10;Spain
         ("Quantity > 0", "a 007"),
         ("0 < quantity <= 5", "a"),
         ("Quantity >= -1 AND NOT Country = 'France'", "b 007"),
+        ("(Quantity > 0) & (Country == 'France') | Quantity < 0", "a b"),
+        ("Quantity > 0 && Country != 'A & B' || Country == 'Spain'", "a c 007"),
         ("Quantity != 5", "b c 007"),
         ("`Unit Price` == 2.5 or unit_price < .5", "a c"),
         ("""Country in ["Côte d'Ivoire", 'Spain']""", "b c"),

@@ -23,7 +23,7 @@ def fitted(file):
     return read_events(file(FIRST), features=["Channel"], where="Quantity > 0")
 
 
-def adopted(source, events):
+def read_like(source, events):
     return read_with_schema(source, events.schema, events.vocabulary)
 
 
@@ -34,7 +34,7 @@ def rows_of(events):
 @pytest.mark.parametrize("header", [HEADER, HEADER.upper(), ""])
 def test_a_later_export_is_read_as_the_first(fitted, file, header):
     rows = "4,7,9,jam,1,app,01/03/2024\n5,5,7,tea,3,shop,02/03/2024\n6,6,7,tea,0,web,02/03/2024\n"
-    events = adopted(file(header + rows), fitted)
+    events = read_like(file(header + rows), fitted)
     assert rows_of(events) == NEXT_ROWS
     assert events.features.tolist() == [[1, 0], [0, 0]]
     assert (events.summary.filtered, len(fitted.vocabulary)) == (1, 5)
@@ -49,8 +49,8 @@ def test_a_later_export_is_read_as_the_first(fitted, file, header):
         read_events(NEXT.assign(time=[1709251200000, 1709337600000])),
     ],
 )
-def test_src_dst_time_can_always_be_adopted(fitted, source):
-    events = adopted(source, fitted)
+def test_src_dst_time_can_always_be_read(fitted, source):
+    events = read_like(source, fitted)
     assert rows_of(events) == NEXT_ROWS
     assert events.to_frame().src.tolist() == ["7", "5"]
     assert fitted.vocabulary.kinds[events.dst].all() and events.features.shape == (2, 2)
@@ -59,22 +59,22 @@ def test_src_dst_time_can_always_be_adopted(fitted, source):
 def test_its_own_frame_gives_the_same_events(file):
     for content, unit in [("1 2 0.5\n2 1 7\n", None), ("1 2 0.5\n2 1 7\n", "h"), (FIRST, None)]:
         events = read_events(file(content), time_unit=unit)
-        assert adopted(events.to_frame(), events).digest() == events.digest()
+        assert read_like(events.to_frame(), events).digest() == events.digest()
 
 
 def test_the_models_time_unit_overrules_what_numbers_look_like():
     frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [1_500_000_000, 1_600_000_000]})
     for model in (read_events(frame, time_unit="ms"), read_events(frame.assign(time=[0, 1]))):
-        direct = adopted(frame, model)
+        direct = read_like(frame, model)
         assert direct.time[0] == 1_500_000_000 * model.schema.clock.duration(1)
-        assert adopted(read_events(frame), model).digest() == direct.digest()
+        assert read_like(read_events(frame), model).digest() == direct.digest()
 
 
 def test_other_names_are_inferred_but_a_lookalike_column_is_refused(file):
     model = read_events(file(FIRST), dst="Label")
-    assert len(adopted(NEXT.set_axis(["user", "item", "ts"], axis=1), model)) == 2
+    assert len(read_like(NEXT.set_axis(["user", "item", "ts"], axis=1), model)) == 2
     with pytest.raises(LinkcastError, match="lacks the model's column 'Label'"):
-        adopted(NEXT.set_axis(["Customer", "Product", "Date"], axis=1), model)
+        read_like(NEXT.set_axis(["Customer", "Product", "Date"], axis=1), model)
 
 
 @pytest.mark.parametrize(
@@ -87,14 +87,14 @@ def test_other_names_are_inferred_but_a_lookalike_column_is_refused(file):
 )
 def test_events_read_without_what_the_model_needs_are_refused(fitted, file, options, cause):
     with pytest.raises(LinkcastError, match=cause):
-        adopted(read_events(file(FIRST), **options), fitted)
+        read_like(read_events(file(FIRST), **options), fitted)
 
 
 def test_a_failed_read_adds_no_ids(fitted):
     lacking_filter = NEXT.set_axis(["Customer", "Product", "Date"], axis=1)
     for source in (NEXT.assign(time=[1, 2]), NEXT.assign(dst=[{1}, {2}]), lacking_filter):
         with pytest.raises(LinkcastError):
-            adopted(source, fitted)
+            read_like(source, fitted)
     assert len(fitted.vocabulary) == 4
 
 
@@ -108,14 +108,14 @@ def test_empty_input_is_fine(fitted, file):
         pd.DataFrame(),
         fitted[:0].compact(),
     ):
-        events = adopted(source, fitted)
+        events = read_like(source, fitted)
         assert (len(events), events.features.shape) == (0, (0, 2))
 
 
 def test_node_tables_come_along():
     frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [0, 1]})
     model = read_events(frame, nodes=pd.DataFrame({"id": [1], "age": [30]}))
-    events = adopted(
+    events = read_like(
         read_events(frame, nodes=pd.DataFrame({"id": [4], "x": [1], "age": [9]})), model
     )
     assert events.nodes.at(model.vocabulary.lookup([4], "src"), 0).tolist() == [[9]]
@@ -135,15 +135,15 @@ def test_every_row_is_read_in_the_callers_order_and_orientation():
 def test_a_stated_time_format_carries_over_to_numbers():
     frame = pd.DataFrame({"src": [1, 2], "dst": [2, 1], "time": [202403, 202404]})
     model = read_events(frame, time_format="%Y%m")
-    assert adopted(frame, model).digest() == adopted(model.to_frame(), model).digest()
-    assert adopted(frame, model).to_frame().time[1] == pd.Timestamp("2024-04-01")
+    assert read_like(frame, model).digest() == read_like(model.to_frame(), model).digest()
+    assert read_like(frame, model).to_frame().time[1] == pd.Timestamp("2024-04-01")
 
 
 def test_a_filter_by_position_holds(file):
     frame = NEXT.assign(quantity=[1, -1])
     model = read_events(frame, where="`3` > 0")
     for source in (frame, frame.iloc[:, ::-1], file(frame.to_csv(header=False, index=False))):
-        assert adopted(source, model).summary.filtered == 1
+        assert read_like(source, model).summary.filtered == 1
 
 
 def test_every_rule_holds_and_a_given_one_changes_only_itself(file):
@@ -153,12 +153,12 @@ def test_every_rule_holds_and_a_given_one_changes_only_itself(file):
     model = read_events(first, "who", ["whom", "cc"], ["day", "hour"], **rules)
     later = file(head + "Я~a;b~c~24-03-05~10:00~1\nЯ~d~~24-03-05~10:00~0\n", "cp1251")
     expected = [["Я", name, "2024-03-05 10:00:00"] for name in "abcd"]
-    assert sorted(rows_of(adopted(later, model))) == expected[:3]
+    assert sorted(rows_of(read_like(later, model))) == expected[:3]
     changed = read_with_schema(later, model.schema, model.vocabulary, where="n >= 0")
     assert sorted(rows_of(changed)) == expected
     assert changed.schema == replace(model.schema, where="n >= 0")
     own = file("src,dst,time\nЯ,a,2024-03-05 10:00\n")
-    assert rows_of(adopted(own, model)) == expected[:1]
+    assert rows_of(read_like(own, model)) == expected[:1]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_every_rule_holds_and_a_given_one_changes_only_itself(file):
 def test_input_that_breaks_a_rule_needs_its_own(file, content, rule, value):
     model, later = read_events(file("u,v,date\nZoë,b,13/02/2024\n")), file(b"u,v,date\n" + content)
     with pytest.raises(LinkcastError, match=rule):
-        adopted(later, model)
+        read_like(later, model)
     events = read_with_schema(later, model.schema, model.vocabulary, **{rule: value})
     assert rows_of(events) == [["Zoë", "b", "2024-03-13"]]
 

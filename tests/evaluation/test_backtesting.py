@@ -26,6 +26,10 @@ def test_it_agrees_with_the_window_protocol(events, found):
     assert found.windows[-1].end == events.time[-1]
 
 
+def test_a_model_may_be_given_by_name(events):
+    assert backtest(events, "recency", windows=1).model.label == "recency"
+
+
 def test_its_parts_add_up(found):
     assert sorted(found.table().label) == sorted(RULES)
     assert sum(kind.hits for kind in found.kinds) == sum(window.hits for window in found.windows)

@@ -45,7 +45,7 @@ def test_the_callers_forecasters_are_left_alone(habits):
         ({"seeds": 0}, "seeds must be"),
         ({"split": -5}, "no first cut-off"),
         ({"models": {}}, "models must hold"),
-        ({"models": {"x": 3}}, "models must hold"),
+        ({"models": {"x": 3}}, "must be a Forecaster"),
     ],
 )
 def test_mistakes_are_explained(events, arguments, message):

@@ -37,6 +37,7 @@ def test_events_of_one_time_stay_together(events):
     [
         (0.7, "three periods"),
         ((0.7, 0.4), "more than 1"),
+        ("70%", "takes fractions"),
         ((900, 100), "out of order"),
         ((100, 20000), "no events for test"),
     ],

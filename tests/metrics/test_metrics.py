@@ -106,3 +106,12 @@ def test_a_nan_never_counts_for_a_positive():
     for positives, negatives in [(nan, some), (some, nan), (nan, nan)]:
         assert metrics.roc_auc(positives, negatives) == 0
         assert metrics.average_precision(positives, negatives) <= 0.5
+
+
+def test_ranking_metrics_take_lists():
+    ranks = metrics.middle_ranks([2.0, 1.0], [[1.0, 3.0], [1.0, 0.0]]).tolist()
+    assert ranks == [2, 1.5]
+    assert metrics.mean_reciprocal_rank([1, 2]) == 0.75
+    assert metrics.hits_at_k([1, 3], 2) == 0.5
+    assert metrics.roc_auc([1, 2], [0, 1]) == 0.875
+    assert metrics.average_precision([2], [3, 1]) == 0.5

@@ -1,4 +1,4 @@
-"""One past window: a question's lists as they would have been, and what came true."""
+"""One fold of a back-test: a past window's lists as they would have been, and what came true."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from linkcast.models.rules import SCORES
 
 @dataclass(frozen=True)
 class Fold:
-    """At most `most_lists` query nodes, a fixed sample, are asked about."""
+    """A question, asked of one past window, for a fixed sample of at most `most_lists` nodes."""
 
     outlook: Outlook
     question: Question
@@ -39,7 +39,7 @@ class Fold:
 
     @cached_property
     def links(self) -> tuple[Ints, Ints, Ints]:
-        """`list, src, dst` of the true links that were asked for. Unknown partners count too."""
+        """The true links that were asked for, as `list, src, dst`. Unknown partners count too."""
         question, window = self.question, self.outlook.window
         src, dst = window.labels.links(window.cutoff.time, window.end)
         query, partner = self._top.retrieval.oriented(src, dst)
@@ -53,6 +53,7 @@ class Fold:
         return position[query[asked]], src[asked], dst[asked]
 
     def forecast(self) -> tuple[WindowRow, Outcome]:
+        """The model's lists for this window: their summary, and how each row turned out."""
         outlook, window, top = self.outlook, self.outlook.window, self._ranked
         outcome = self._judge(top.query, top.src, top.dst, top.estimate.value)
         show, start = outlook.history.schema.clock.format_instant, window.cutoff.time
@@ -64,7 +65,7 @@ class Fold:
         return row, outcome
 
     def rules(self, history: History) -> dict[str, Outcome]:
-        """A rule is judged by its ranking alone, so only lists with a true link are made."""
+        """How each rule's lists turned out. Only ranks count, so only active nodes get one."""
         active = np.unique(self.links[0])
         query, partner, _ = self._top.for_rules().candidates(self._nodes[active])
         src, dst = self._top.retrieval.oriented(self._nodes[active][query], partner)

@@ -1,7 +1,7 @@
 """What a back-test found, in a form that is saved with the model and shown in the report."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class WindowRow:
-    """`start` and `end` are ticks. The band is a 90% interval."""
+    """One back-tested window. `start` and `end` are ticks, and the hits have a 90% interval."""
 
     start: int
     end: int
@@ -23,7 +23,7 @@ class WindowRow:
 
 @dataclass(frozen=True)
 class Standing:
-    """Shares are means over the windows, and hits are sums."""
+    """The results of the model, or of a rule. Shares are means over windows; hits are sums."""
 
     label: str
     recall: float
@@ -36,6 +36,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Bin:
+    """One point of the reliability diagram."""
+
     forecast: float
     outcome: float
     rows: int
@@ -43,7 +45,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Kind:
-    """New or repeated pairs, summed over the windows."""
+    """The results for new pairs, or for repeated ones, summed over the windows."""
 
     name: str
     true_links: int
@@ -58,7 +60,10 @@ _LISTS = {"windows": WindowRow, "standings": Standing, "reliability": Bin, "kind
 
 @dataclass(frozen=True)
 class Backtest:
-    """An undefined number is NaN here and null in JSON."""
+    """What a back-test found. `verdict` says it in words, and `table()` in numbers.
+
+    An undefined number is NaN here and null in JSON.
+    """
 
     label: str
     k: int
@@ -78,11 +83,9 @@ class Backtest:
     noise: float = math.nan
     """Two standard errors, over sources, of the gap in recall to the best rule."""
 
-    @classmethod
-    def impossible(cls, label: str, k: int, horizon: str, reason: Exception) -> Self:
-        return cls(
-            label, k, horizon, skipped=f"There is no back-test, so nothing is checked. {reason}"
-        )
+    def impossible(self, reason: Exception) -> Self:
+        """This back-test, marked as skipped for that reason."""
+        return replace(self, skipped=f"There is no back-test, so nothing is checked. {reason}")
 
     @property
     def model(self) -> Standing:
@@ -94,7 +97,7 @@ class Backtest:
 
     @property
     def is_complete(self) -> bool:
-        """False for one from an older model file, which lacks the rules' hits."""
+        """Whether it has the rules' hits, which one from an older model file lacks."""
         return all(standing.hits is not None for standing in self.standings)
 
     @property
@@ -122,6 +125,7 @@ class Backtest:
 
     @property
     def verdict(self) -> str:
+        """Whether the model beat the rules and its probabilities held, in a few sentences."""
         return self.skipped or f"{self.ranking_verdict} {self.probability_verdict}"
 
     @property
@@ -151,6 +155,7 @@ class Backtest:
         return sum(row.hits_low <= row.hits <= row.hits_high for row in self.windows)
 
     def table(self) -> pd.DataFrame:
+        """The recall, precision and hits of the model, and of the rules from the best down."""
         return pd.DataFrame(map(asdict, self.standings)).drop(columns="new_hits", errors="ignore")
 
     def to_json(self) -> dict[str, Any]:

@@ -16,6 +16,8 @@ _UNTRAINED_SHARE, _STALE_WINDOWS = 1 / 3, 26
 
 
 class Review(NamedTuple):
+    """How the forecast for `question` in `window` fared."""
+
     question: Question
     window: tuple[int, int]
     check: Check | None
@@ -25,9 +27,10 @@ class Review(NamedTuple):
 
 
 def last_forecast(fitted: Fitted, tested: Backtest | None) -> Review | None:
-    """The forecast from the latest earlier end of the history whose window is now complete.
+    """Checks the latest forecast whose window an update has completed, if there is one.
 
-    It is made again, from the events up to then, for the question that `tested` asked.
+    The forecast is made again from the events up to its start, for the question that `tested`
+    asked.
     """
     history, horizon, clock = fitted.history, fitted.plan.horizon, fitted.history.schema.clock
     # Trained weights have seen all that precedes the fit's end.

@@ -29,7 +29,7 @@ _SEARCHED = 12
 def run_backtest(
     fitted: Fitted, question: Question, windows: int = WINDOWS, lists: int = LISTS
 ) -> Backtest:
-    """The question's lists in the last `windows`, beside the rules'.
+    """Back-tests a question on the last `windows`, for at most `lists` nodes, beside the rules.
 
     The default model forecasts each window before it learns from it, so its own fit serves. A
     model with weights of its own is fitted again, on what precedes those windows. A log that
@@ -49,9 +49,7 @@ def run_backtest(
             raise LinkcastError("None of the links that are asked for came in the last windows.")
         rows, outcomes = map(list, zip(*(fold.forecast() for fold in folds), strict=True))
     except LinkcastError as reason:
-        return replace(
-            Backtest.impossible(label, blank.k, blank.horizon, reason), question=blank.question
-        )
+        return blank.impossible(reason)
     counted = only_targets(blind.history)
     by_window = [fold.rules(counted) for fold in folds]
     rivals = {name: [rules[name] for rules in by_window] for name in by_window[0] if name != label}
@@ -61,7 +59,7 @@ def run_backtest(
 
 
 def _last_cuts(fitted: Fitted, length: int, most: int) -> list[int]:
-    """On the fit's own grid of windows."""
+    """The cut-offs of the latest windows that have events, on the fit's own grid."""
     history, plan, clock = fitted.history, fitted.plan, fitted.history.schema.clock
     if fitted.settings.task == "missing":
         raise LinkcastError("A back-test is for task='forecast'.")
@@ -82,13 +80,11 @@ def _last_cuts(fitted: Fitted, length: int, most: int) -> list[int]:
 
 
 def _unaware_of(fitted: Fitted, cut: int) -> Fitted:
-    """With the whole history, but with no weights that have learned from it after `cut`."""
+    """A fit that holds the whole history, but has no weights that learned from it after `cut`."""
     if fitted.calibrated and not fitted.log and not fitted.stacking.slope:
         return fitted
-    settings, events = (
-        replace(fitted.settings, horizon=Ticks(fitted.plan.horizon)),
-        fitted.history.events,
-    )
+    settings = replace(fitted.settings, horizon=Ticks(fitted.plan.horizon))
+    events = fitted.history.events
     earlier = Fitted.fit(settings, events.until(cut))
     return replace(earlier, history=History(events, earlier.history.index.scales))
 

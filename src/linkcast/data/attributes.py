@@ -28,7 +28,7 @@ _RAREST_INDICATOR = 0.001
 
 
 class Part(NamedTuple):
-    """Some attributes of some nodes, under an index of node and tick."""
+    """Some attributes of some nodes, from one source. `frame` is indexed by node and tick."""
 
     frame: pd.DataFrame
     origin: int
@@ -36,7 +36,7 @@ class Part(NamedTuple):
 
 
 def log_parts(table: Table, rows: LogRows, ticks: Ints, events: Events) -> Iterator[Part]:
-    """For each of the log's own attribute columns, each node's earliest cells that aren't blank."""
+    """The attributes in the log's own columns: each node's earliest cells that aren't blank."""
     if not any(events.schema.own_attributes) or not len(events):
         return
     kept = (events.time.min() <= ticks) & (ticks <= events.time.max())  # Not the outliers.
@@ -59,7 +59,10 @@ def _is_filled(cells: pd.Series) -> Bools:
 
 
 def with_attributes(events: Events, parts: Iterable[Part], fitted: bool) -> Events:
-    """A `fitted` schema says what the attributes are. Otherwise they are the parts' columns."""
+    """The events with these parts merged into their node table.
+
+    A `fitted` schema says what the attributes are. Otherwise they are the parts' columns.
+    """
     schema = events.schema
     known = {folded(attribute.column) for attribute in schema.attributes} if fitted else None
     if not (parts := [part._replace(frame=_plain(part.frame, known)) for part in parts]):

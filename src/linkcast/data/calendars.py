@@ -35,10 +35,11 @@ class Calendar:
 
     @property
     def day(self) -> int | None:
+        """The ticks in a day, or None if times are plain numbers."""
         return self._day if self.dated else None
 
     def span(self, ticks: int) -> Duration:
-        """The duration of this nominal length. A multiple of the mean month is calendar months."""
+        """A `Duration` of this many ticks. A multiple of the mean month is calendar months."""
         months, rest = divmod(int(ticks), MONTH_SECONDS * int(self.scale))
         return Duration(int(ticks), months if self.dated and not rest else 0)
 
@@ -49,7 +50,10 @@ class Calendar:
         return _like(ticks + offsets_at(ticks // self.scale, self.zone) * self.scale)
 
     def utc(self, wall: Any) -> Any:
-        """The inverse of `local`. A skipped time moves forward, and a repeated one is its first."""
+        """The ticks of wall-clock times: the inverse of `local`.
+
+        A time that a clock change skips moves forward, and one that it repeats is its first.
+        """
         if not self.zone:
             return wall
         return _like(wall - offsets_at(wall // self.scale, self.zone, wall=True) * self.scale)
@@ -119,7 +123,7 @@ def _add_months(days: Any, months: Any) -> Any:
 
 
 def month_numbers(days: Any) -> Any:
-    """Months since the epoch, of days since the epoch."""
+    """Converts days since the epoch to months since the epoch."""
     return np.asarray(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
 
 

@@ -35,7 +35,10 @@ class Clock(Calendar):
 
     @classmethod
     def of(cls, times: Times, unit: str | None = None) -> "Clock":
-        """A million ticks to the second or unit, or more if that would merge distinct times."""
+        """The clock for a time column, whose numbers count `unit` if that is given.
+
+        It has a million ticks to the second or unit, or more if that would merge distinct times.
+        """
         unit = None if unit is None else unit_named(unit)
         stated = unit is not None and times.numeric
         times = replace(times, unit=unit) if stated else times.recognised()
@@ -54,7 +57,7 @@ class Clock(Calendar):
 
     @property
     def per_number(self) -> Decimal | None:
-        """Ticks in one unit of the column's numbers; None for a column of dates."""
+        """The ticks in one unit of the column's numbers, or None for a column of dates."""
         if not self.dated:
             return Decimal(self.scale)
         return self._per(self.unit) if self.unit else None
@@ -134,18 +137,18 @@ class Clock(Calendar):
         return int(self.utc(tick))
 
     def values(self, ticks: Ints | int) -> NDArray[Any]:
-        """Datetimes in UTC, or the column's own numbers: integers if they all are."""
+        """Ticks as datetimes in UTC, or as the column's own numbers: integers if they all are."""
         if not self.dated:
             return self.numbers(ticks)
         unit = "us" if self.scale == MILLION else "ns"
         return np.asarray(ticks, dtype=np.int64).astype(f"datetime64[{unit}]")
 
     def numbers(self, ticks: Ints | int) -> NDArray[Any]:
-        """Unix seconds, or the column's own numbers: integers if they all are."""
+        """Ticks as Unix seconds, or as the column's own numbers: integers if they all are."""
         return unscaled(np.asarray(ticks, dtype=np.int64), Decimal(self.scale))
 
     def format_instant(self, tick: int) -> str:
-        """Text that `instant` reads back, in the log's zone."""
+        """A tick as text in the log's zone, which `instant` reads back."""
         if not self.day:
             return _plain(Decimal(int(tick)) / self.scale)
         wall = int(self.local(tick))
@@ -156,7 +159,7 @@ class Clock(Calendar):
         return text.rstrip("0").removesuffix(".") + offset
 
     def format_duration(self, ticks: int) -> str:
-        """Text that `duration` reads back."""
+        """A length as text, such as "7d", which `duration` reads back."""
         if months := self.span(ticks).months:
             return f"{months}mo" if months % 12 else f"{months // 12}y"
         for unit in ("d", "h", "min") if self.dated else ():

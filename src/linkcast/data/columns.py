@@ -20,9 +20,9 @@ Columns = list[list[int]]  # The positions of src, dst and time, each of which m
 
 
 def choose_columns(table: Table, keys: Sequence[Any], others: Sequence[int] = ()) -> Columns:
-    """The columns that the user gave, and the rest where only one reading makes sense.
+    """The positions of src, dst and time: those in `keys`, or else the only ones that fit.
 
-    The destination has none if its key is False.
+    A key of False means that there is no such column. The columns in `others` are never chosen.
     """
     alone, keys = keys[1] is False, [None if key is False else key for key in keys]
     if len(table.names) < 3 - alone:
@@ -47,7 +47,7 @@ def choose_columns(table: Table, keys: Sequence[Any], others: Sequence[int] = ()
 
 
 def lacks_destination(table: Table, keys: Sequence[Any], features: Sequence[int]) -> bool:
-    """Whether no column could hold one: there is a source, a sure time, and only amounts beside."""
+    """Whether the table has no destinations: just a source, a sure time and amounts."""
     try:
         src, _, time = choose_columns(table, (keys[0], False, keys[2]), features)
     except LinkcastError:
@@ -81,7 +81,10 @@ def check_positional_guess(table: Table, frame: pd.DataFrame, columns: Columns) 
 
 
 def _time_columns(table: Table, free: dict[int, str], ends: int) -> list[int]:
-    """The first test that any column passes must leave one. `ends` of `free` are to be ids."""
+    """The time's columns, by a series of tests. The first that finds any must find just one.
+
+    `free` holds the stems of the unused columns' names, and `ends` of them are to be ids.
+    """
     dated = {p for p in free if free[p] not in ENDS and table.mostly(p, is_date)}
     stamps = [p for p in free if free[p] not in ENDS and _numbers_are_dates(table, p)]
     named = {p for p in free if free[p] not in ENDS and mentions(table.names[p], TIME)}
@@ -103,7 +106,10 @@ def _time_columns(table: Table, free: dict[int, str], ends: int) -> list[int]:
 
 
 def _time_of_day(table: Table, time: int, free: dict[int, str]) -> list[int]:
-    """The columns of the hour, where this one has bare dates. A workbook's end in 00:00:00."""
+    """The columns that give the time of day, if the column `time` has bare dates.
+
+    A workbook's bare dates end in 00:00:00.
+    """
     timed = table.mostly(time, lambda text: has_time_of_day(text.removesuffix(" 00:00:00")))
     if timed or not table.mostly(time, lambda text: is_date(text) or len(text) == 8):
         return []

@@ -1,4 +1,4 @@
-"""Events that were read on their own, in a model's ids, clock and features."""
+"""Converting `Events` that were read on their own to a model's ids, clock and features."""
 
 from dataclasses import replace
 from itertools import chain
@@ -20,7 +20,7 @@ Names = tuple[str, ...]
 
 
 def converted(events: Events, schema: Schema, vocabulary: Vocabulary) -> Events:
-    """New ids are added to `vocabulary`."""
+    """The events under a model's `schema`. Their new ids are added to `vocabulary`."""
     given, nodes, old = events.schema, events.nodes, events.vocabulary
     if old is vocabulary and replace(given, where=schema.where) == schema:
         return events

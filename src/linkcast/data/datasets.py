@@ -23,6 +23,8 @@ _JODIE_OPTIONS = {"time_unit": "s", "bipartite": True}
 
 @dataclass(frozen=True)
 class Dataset:
+    """A public log: where to get it, and the published counts that it is checked against."""
+
     name: str
     url: str
     events: int
@@ -68,7 +70,7 @@ def cache_folder() -> Path:
 
 
 def download(name: str, cache: str | os.PathLike[str] | None = None) -> Path:
-    """The path of a data set's file. Only a download that passes the check enters the cache."""
+    """The path of a data set's file, which is downloaded and checked unless it is in the cache."""
     dataset = _named(name)
     path = dataset.path(cache)
     if not path.exists():
@@ -83,7 +85,12 @@ def download(name: str, cache: str | os.PathLike[str] | None = None) -> Path:
 
 
 def load(name: str, cache: str | os.PathLike[str] | None = None) -> Events:
-    """A data set's events, downloaded if need be."""
+    """A public data set's events, downloaded if need be.
+
+    Args:
+        name: "wikipedia", "reddit", "mooc", "lastfm" or "collegemsg".
+        cache: The folder to keep it in. By default `$LINKCAST_CACHE`, or ~/.cache/linkcast.
+    """
     path = download(name, cache)
     return _checked(_named(name), path, str(path), "Delete it, and it is downloaded again.")
 

@@ -1,4 +1,4 @@
-"""Dates as people write them. One reading must fit the whole column."""
+"""Parsing dates as people write them. One reading must fit the whole column."""
 
 import re
 from contextlib import suppress
@@ -50,15 +50,20 @@ def is_date(text: str) -> bool:
 def parse_dates(
     texts: Texts, column: str, time_format: str | None, insist: bool
 ) -> tuple[pd.DatetimeIndex, str | None]:
-    """Times in UTC, and their format. An earlier file's may fit no text, unless we `insist`."""
+    """The texts as times in UTC, and the format that was settled on.
+
+    If `time_format` fits none of them, that is an error only with `insist`. Without it, the format
+    is an earlier file's, and gives only the order of day and month.
+    """
     order = time_format
     if time_format and time_format not in ORDERS:
-        if not (unread := (stamps := _to_datetime(texts, time_format)).isna()).any():
+        if not (unread := (stamps := _to_datetime(texts, str(time_format))).isna()).any():
             return stamps, time_format
         if insist or not unread.all():
             raise LinkcastError(
                 f"{texts[unread][0][:40]!r} in column {column!r} doesn't fit the time format "
-                f"{time_format!r}. Correct the one or the other (--time-format)."
+                f"{time_format!r}. Correct it, or give another time_format (--time-format): "
+                f"{', '.join(ORDERS)}, or a pattern such as '%d.%m.%Y %H:%M'."
             )
         first = "".join(re.findall("%([dmyY])", time_format)[:1])
         order = {"d": DAY_FIRST, "m": MONTH_FIRST, "y": YEAR_FIRST}.get(first)
@@ -79,6 +84,7 @@ def _to_datetime(texts: Texts | list[str], pattern: str) -> pd.DatetimeIndex:
 
 
 def _parse_spelled(texts: Texts, column: str, given: str | None) -> tuple[np.ndarray, str | None]:
+    """Dates that aren't ISO 8601, in the one order of day, month and year that fits them all."""
     day_texts, microseconds = zip(*map(_split, texts), strict=True)
     codes, days = pd.factorize(np.array(day_texts, dtype=object))
     orders = [given] if given else ORDERS

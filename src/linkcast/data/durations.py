@@ -68,6 +68,10 @@ def spelled_seconds(text: str) -> Decimal | None:
     """The nominal seconds in a duration with units; None for any other text."""
     if not text or _TERM.sub("", text):
         return None
+    if short := re.fullmatch(r"([1-9]|1[0-2])\s*m", text):
+        raise LinkcastError(
+            f"{text!r} could be minutes or months. Give '{short[1]}min' or '{short[1]}mo'."
+        )
     months = seconds = Decimal()
     for count, word in _TERM.findall(text):
         if each := _MONTHS.get(word.lower().removesuffix("s")):

@@ -1,4 +1,4 @@
-"""Which columns hold the source and the destination."""
+"""Choosing the columns of a link's two ends: its source and its destination."""
 
 from linkcast.data.dates import is_date
 from linkcast.data.names import (
@@ -17,7 +17,7 @@ from linkcast.errors import LinkcastError
 
 
 def meaningful_columns(table: Table, fewest: int = 3) -> list[int]:
-    """The leading columns, less any that is empty or merely numbers a log's rows."""
+    """The positions of the leading columns, less any that is empty or just numbers the rows."""
 
     def idle(position: int, name: str) -> bool:
         if table.named and name not in ("", "#", "index") and not name.startswith("Unnamed:"):
@@ -68,6 +68,7 @@ def choose_ends(table: Table, src: list[int], dst: list[int], free: list[int]) -
 
 
 def undecided(table: Table, *roles: str) -> LinkcastError:
+    """The error for a table whose columns for these roles can't be inferred."""
     doubt = f"Cannot tell which column of {table.origin} is {' and which is '.join(roles)}."
     advice = " and ".join(f"{role}= (--{role})" for role in roles)
     none = " If it has no destinations, give dst=False (--no-dst)." * ("dst" in roles)

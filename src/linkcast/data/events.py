@@ -14,14 +14,16 @@ from linkcast.data.ids import Hashes
 from linkcast.data.nodes import NodeTable
 from linkcast.data.schema import Schema, Summary
 from linkcast.data.vocabulary import Vocabulary
+from linkcast.errors import LinkcastError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Events:
-    """Events in `canonical_order`. A slice shares the vocabulary, and the arrays where it can.
+    """A log of events, sorted by time. `to_frame()` gives it in your own ids and times.
 
     `src` and `dst` are int32 nodes of `vocabulary`, `time` is int64 ticks of `schema.clock`, and
-    `features` is float32 `[events, len(schema.feature_names)]`.
+    `features` is float32 `[events, len(schema.feature_names)]`. Rows are in `canonical_order`. A
+    slice shares the vocabulary, and the arrays where it can.
     """
 
     src: Ints
@@ -37,6 +39,8 @@ class Events:
         return len(self.time)
 
     def __getitem__(self, rows: slice | Bools | Ints) -> "Events":
+        if isinstance(rows, str | int | np.integer):
+            raise LinkcastError("Events take a slice or a mask. For a table, call to_frame().")
         src, dst, time = self.src[rows], self.dst[rows], self.time[rows]
         return replace(self, src=src, dst=dst, time=time, features=self.features[rows])
 
@@ -96,7 +100,7 @@ class Events:
         return digest.hexdigest()[:12]
 
     def to_frame(self) -> pd.DataFrame:
-        """`src, dst, time` in the log's own ids, sorted by time."""
+        """A DataFrame of `src, dst, time` in the log's own ids, by time. Dates are in UTC."""
         labels, times = self.vocabulary.labels, self.schema.clock.values(self.time)
         return pd.DataFrame({"src": labels(self.src), "dst": labels(self.dst), "time": times})
 

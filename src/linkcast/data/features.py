@@ -15,9 +15,10 @@ MAX_CATEGORIES = 32
 
 
 def choose_encoding(column: pd.Series, fewest: int = 0) -> Feature:
-    """Numbers stay numbers. Anything else gets an indicator for each of its commonest values.
+    """How to encode a column: numbers as they are, and anything else one-hot.
 
-    Where there are too many, one needs more than `fewest` rows, and more than one.
+    Of over `MAX_CATEGORIES` values the commonest are kept, if they have more than `fewest` rows and
+    more than one.
     """
     if column.dtype.kind in "biuf":
         return Feature(str(column.name))
@@ -37,7 +38,7 @@ def choose_encoding(column: pd.Series, fewest: int = 0) -> Feature:
 def encode(
     features: Sequence[Feature], columns: Sequence[pd.Series | None], rows: int, decimal_comma: bool
 ) -> Floats:
-    """`[rows, names]`. A gap, a category not seen before and an absent column give zeros."""
+    """The columns as a matrix. A gap, an unknown category and an absent column give zeros."""
     values = np.zeros((rows, sum(len(feature.names) for feature in features)), dtype=np.float32)
     start = 0
     for feature, column in zip(features, columns, strict=True):

@@ -1,4 +1,4 @@
-"""Lists of ids and of pairs: what users ask a model about."""
+"""Reading the lists of ids and of pairs that users ask a model about."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Which values are one id, and the hash that stands for it."""
+"""Normalising ids: which values are one id, and the hash that stands for it."""
 
 import re
 import unicodedata
@@ -51,7 +51,7 @@ def hash_texts(texts: Labels, kind: int) -> Hashes:
 
 
 def narrowed(labels: Labels) -> Labels:
-    """An array of numbers if that is all these labels are."""
+    """The labels as an array of numbers if that is all they are, and otherwise unchanged."""
     inferred = pd.api.types.infer_dtype(labels.ravel())
     dtype = {"integer": np.int64, "floating": np.float64}.get(inferred)
     with suppress(OverflowError):
@@ -61,7 +61,10 @@ def narrowed(labels: Labels) -> Labels:
 
 @dataclass(frozen=True)
 class IdColumn:
-    """Ids, with each spelling held once: row i is `labels[codes[i]]`, or -1 if blank."""
+    """A dictionary-encoded column of ids: row i is `labels[codes[i]]`, or blank if that is -1.
+
+    `texts` has each label's `canonical_text`.
+    """
 
     codes: Ints
     labels: Labels
@@ -69,7 +72,7 @@ class IdColumn:
 
     @classmethod
     def of(cls, ids: Iterable[Any], spell: Callable[[Any], str] | None = None) -> "IdColumn":
-        """`spell` makes the label of each distinct value."""
+        """Encodes a column. `spell`, if given, makes the label of each distinct value."""
         try:
             if not isinstance(ids, np.ndarray | pd.Series | ExtensionArray):
                 ids = np.fromiter([ids] if isinstance(ids, str) else ids, dtype=object)
@@ -91,7 +94,7 @@ class IdColumn:
         return IdColumn(codes, self.labels, self.texts)._keeping(used[:-1])
 
     def spread(self, per_label: Ints) -> Ints:
-        """`[rows]`: the number of each row's label, and -1 for a blank."""
+        """Gives each row its label's number in `per_label`, and -1 to a blank row."""
         return np.append(per_label, -1).astype(np.int32)[self.codes]
 
     def _keeping(self, keep: NDArray[np.bool_]) -> "IdColumn":

@@ -1,4 +1,4 @@
-"""Which end of a log's links a column of names belongs to."""
+"""Deciding whether a `label` column names the sources or the destinations."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ _SAMPLE, _LEAST_AGREEMENT = 100_000, 0.5
 
 
 def label_columns(table: Table, rows: LogRows, label: Any) -> tuple[list[int], list[int]]:
-    """The positions of those that name sources, and destinations. A node table may have others."""
+    """The positions of the `label` columns that name sources, and those that name destinations.
+
+    A label that the log lacks is passed over, since a node table may have it.
+    """
     ends: tuple[list[int], list[int]] = [], []
     for position in (found for found in map(table.find, listed(label)) if found is not None):
         cells = rows.frame[position].iloc[:_SAMPLE].reset_index(drop=True).dropna().astype(str)

@@ -17,7 +17,10 @@ _SAMPLE = 200
 
 
 def plain_columns(column: pd.Series, is_vector: bool | None) -> pd.DataFrame:
-    """A vector as the columns `name[0]`, `name[1]`..., and tags as text. None is for a guess."""
+    """A column without lists: a vector becomes `name[0]`, `name[1]`..., and tags become text.
+
+    If `is_vector` is None, it is inferred from the cells.
+    """
     filled = column.dropna()
     if column.dtype.kind != "O" or not len(filled):
         return column.to_frame()
@@ -37,7 +40,7 @@ def _items(cell: object) -> list:
 
 
 def _are_vectors(cells: list[list]) -> bool:
-    """Whole numbers are the ids of tags, unless a cell repeats one as counts and flags do."""
+    """Whether lists of numbers are vectors. Whole numbers are tags, unless a cell repeats one."""
     items = [item for cell in cells for item in cell]
     if not items or not all(isinstance(item, int | float | np.number) for item in items):
         return False

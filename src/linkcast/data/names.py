@@ -1,4 +1,4 @@
-"""What people call their columns."""
+"""The words that people name their columns with, and matching a name against them."""
 
 import re
 
@@ -34,7 +34,7 @@ _RUN_TOGETHER = re.compile(rf"(\w{{2,}}?)({'|'.join(_ID_WORDS - {'h'})}|date|tim
 
 
 def words(name: str) -> list[str]:
-    """Customer ID, customerId, CUSTOMERID and customer_id are all ["customer", "id"]."""
+    """The words of a name: Customer ID, customerId and CUSTOMERID all give ["customer", "id"]."""
     return [part for word in _WORD.findall(name) for part in _parted(word.lower())]
 
 

@@ -58,7 +58,7 @@ def _frames(table: Table, events: Events) -> Iterator[pd.DataFrame]:
 
 
 def _destinations(ids: IdColumn, names: list[str], events: Events) -> Bools:
-    """`[rows]`: which are of the destinations' kind, by one of these names or by the log's ids."""
+    """Which rows are of the destinations' kind, going by these names or else by the log's ids."""
     schema, vocabulary = events.schema, events.vocabulary
     said = [kind for name in names if (kind := _named_kind(name, schema)) is not None]
     is_src, is_dst = vocabulary.lookup(ids, "src") >= 0, vocabulary.lookup(ids, "dst") >= 0

@@ -1,4 +1,4 @@
-"""What is known about nodes apart from their links."""
+"""The node table: nodes' attributes, which may change over time."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ INHERITED, FROM_LOG, FROM_TABLE = range(3)
 
 @dataclass(frozen=True, eq=False)
 class NodeTable:
-    """Row i says that `node[i]` exists, with `values[i]` and `texts[i]`, from tick `since[i]` on.
+    """Nodes' attributes. Row i gives `node[i]` its `values[i]` and `texts[i]` from `since[i]` on.
 
     `values` has `Schema.attribute_names` and `texts` has `Schema.text_attributes`, with "" for a
     gap. `origins` has the columns of both, so that tables join alike in any order of delivery.
@@ -56,7 +56,7 @@ class NodeTable:
 
     @property
     def from_log(self) -> Bools:
-        """`[rows]`: which came with an event, and so can't be known to a forecast of that event."""
+        """Which rows came with an event, and so can't be known to a forecast of that event."""
         return (self.origins == FROM_LOG).any(axis=1)
 
     def rows_at(self, nodes: Ints, times: Ints | int) -> Ints:
@@ -70,7 +70,7 @@ class NodeTable:
         return np.where((place >= 0) & (self.node[order[place]] == nodes), order[place], -1)
 
     def at(self, nodes: Ints, times: Ints | int) -> Floats:
-        """`[queries, attributes]`: the values of those rows, or zeros."""
+        """Each node's `values` at that time, or zeros if it has no row by then."""
         if not self.values.size:
             return np.zeros((*np.shape(nodes), self.values.shape[1]), dtype=np.float32)
         values = self.values[rows := self.rows_at(nodes, times)]
@@ -88,7 +88,7 @@ class NodeTable:
         return NodeTable.stacked(self[~touched], joined)
 
     def resolved(self) -> "NodeTable":
-        """One row for a node and time, in which each cell is the latest that has been stated.
+        """The table with one row for a node and time, each cell being the latest that was stated.
 
         Of two tables' cells for one time, the later row's holds. A log's cell counts only if
         nothing was stated up to its time, so a price that varies from sale to sale is one row.
@@ -117,7 +117,7 @@ class NodeTable:
 
     @cached_property
     def text_hashes(self) -> list[Hashes]:
-        """For each column of `texts`."""
+        """The hashes of the cells, for each column of `texts`."""
         return [hash_texts(column, 0) for column in self.texts.T]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Parsing numbers as people write them, with grouping, currency signs and decimal commas."""
 
 import re
 import unicodedata
@@ -45,7 +45,10 @@ def read_numbers(column: pd.Series, decimal_comma: bool = False) -> Floats:
 
 
 def parse_numbers(texts: Texts, column: str, decimal_comma: bool) -> NDArray[Any]:
-    """int64 if all are integers, else float64. `decimal_comma` settles "1,234" if nothing does."""
+    """The texts as int64 if all are integers, and else as float64.
+
+    `decimal_comma` settles "1,234" where no other text of the column does.
+    """
     for dtype in (np.int64, np.float64):
         with suppress(ValueError, OverflowError):
             return texts.astype(dtype)

@@ -14,7 +14,7 @@ _MOST_PROBES, _MOST_CUTS = 20_000, 10
 
 
 def without_outliers(events: Events) -> tuple[Events, list[str]]:
-    """A first log without the few events far from all others, and a warning that names them."""
+    """A first log without the few events far in time from the rest, and a warning about them."""
     if len(events) < _SMALLEST_LOG:
         return events, []
     times, half, day = events.time, len(events) // 2, events.schema.clock.day
@@ -37,9 +37,9 @@ def without_outliers(events: Events) -> tuple[Events, list[str]]:
 def first_outlier(
     times: Ints, sources: Ints, start: int, long: int, far: int, held: int = 0
 ) -> int:
-    """The row from `start` on at which stray times begin, or `len(times)`.
+    """The row from `start` on at which outlying times begin, or `len(times)` if none do.
 
-    Strays follow a gap that is `long` and unlike the earlier ones. They are few, and unless the
+    Outliers follow a gap that is `long` and unlike the earlier ones. They are few, and unless the
     gap is also `far`, they are not spaced as a log that resumes would be. If the first `held` rows
     are a history and the rest its update, a `far` gap is enough.
     """

@@ -1,4 +1,4 @@
-"""A few records, as a service receives them, read with a fitted schema.
+"""A fast path for reading the few records that a service receives.
 
 `read_with_schema` spends milliseconds in pandas however short its table is. Records of just
 `src, dst, time`, with a number or an ISO 8601 date, need none of that and are read directly.
@@ -17,20 +17,19 @@ from linkcast.data.clock import Clock
 from linkcast.data.events import Events
 from linkcast.data.ids import IdColumn
 from linkcast.data.names import folded
-from linkcast.data.schema import Schema
+from linkcast.data.schema import ROLES, Schema
 from linkcast.data.tables import Filter
 from linkcast.data.ticks import MILLION
 from linkcast.data.times import Times
 from linkcast.data.vocabulary import Vocabulary
 from linkcast.data.with_schema import read_with_schema
 
-_ROLES = {"src", "dst", "time"}
 _ISO = re.compile(r"20\d\d-\d\d-\d\d([T ][0-2]\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[+-]\d\d:\d\d)?)?")
 
 
 def read_records(records: list[dict[str, Any]], schema: Schema, vocabulary: Vocabulary) -> Events:
-    """As `read_with_schema` of their DataFrame. New ids are added to `vocabulary`."""
-    if _needs_no_more(schema) and records and all(record.keys() == _ROLES for record in records):
+    """The events of these records. New ids are added to `vocabulary`."""
+    if _needs_no_more(schema) and records and all(record.keys() == {*ROLES} for record in records):
         src, dst = (IdColumn.of(record[end] for record in records) for end in ("src", "dst"))
         times = _plain_times([record["time"] for record in records], schema.clock)
         if times and min(src.codes.min(), dst.codes.min()) >= 0:
@@ -42,10 +41,13 @@ def read_records(records: list[dict[str, Any]], schema: Schema, vocabulary: Voca
 
 @lru_cache(4)
 def _needs_no_more(schema: Schema) -> bool:
-    """A filter by columns that the records lack has been applied before."""
+    """Whether the schema reads nothing but `src, dst, time`.
+
+    A filter on other columns doesn't count: such records are taken to have passed it.
+    """
     filtered_by = Filter(schema.where, schema.header).columns if schema.where else ["other"]
     reads_more = schema.feature_names or schema.split or any(schema.own_attributes)
-    return schema.has_destinations and not (reads_more or set(map(folded, filtered_by)) <= _ROLES)
+    return schema.has_destinations and not (reads_more or {*map(folded, filtered_by)} <= {*ROLES})
 
 
 def _plain_times(values: list[Any], clock: Clock) -> Times | None:

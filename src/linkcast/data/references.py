@@ -1,4 +1,4 @@
-"""Order numbers at the two ends of a log.
+"""The order numbers at a log's first time and at its last.
 
 With dates alone, two exports that meet within a day can't show whether a row in both is one order
 or two. Its order number can.
@@ -17,7 +17,7 @@ _MOST_ROWS = 20_000
 
 
 def read_references(table: Table, rows: LogRows, schema: Schema) -> tuple[References, ...]:
-    """Those of the first time and of the last, or none if no column names an order."""
+    """The order numbers at the first time and at the last, or none if no column holds them."""
     used = {*schema.columns, *(feature.column for feature in schema.features)}
     stems = {stem(name): at for at, name in enumerate(table.names) if name not in used}
     position = next((stems[kind] for kind in (*_DOCUMENTS, "id") if kind in stems), None)

@@ -1,4 +1,4 @@
-"""The usable rows of a table: what reading a new log and reading with a fitted schema share."""
+"""Loading a table's usable rows, for a first log and for later input alike."""
 
 from typing import NamedTuple
 
@@ -29,19 +29,23 @@ class LogRows(NamedTuple):
 def read_rows(
     table: Table, columns: Columns, rules: Schema, where: Filter | None, insist: bool
 ) -> LogRows:
-    """`rules` has the time's format, `split` and any categories. `insist` is `parse_dates`'."""
+    """Loads the rows, splits cells of several ids, filters them and parses their times.
+
+    `rules` gives the time's format, `split`, the target and any categories. `insist` is passed on
+    to `parse_dates`.
+    """
     u, v, t = ((positions or columns[0])[0] for positions in columns)
     filters = where, Filter(rules.target, rules.header) if rules.target else None
     exact = [table.position(name) for one in filters if one for name in one.columns]
     exact += [p for f in rules.features if f.categories and (p := table.find(f.column)) is not None]
     frame = table.load({*columns[0], *columns[1], *columns[2], *exact})
     frame = _without_padding(table, frame, u, t) if table.text else frame
-    frame = exploded(table, frame, columns[0], rules.split)
+    frame, unsplit = exploded(table, frame, columns[0], rules.split), len(frame)
     every = exploded(table, frame, columns[1], rules.split) if columns[1] else frame
     frame = passed = every[where.keeps(table, every, rules.clock.format)] if where else every
     src = table.ids(frame, u)
     dst = table.ids(frame, v) if columns[1] else IdColumn.of([NO_DESTINATION] * len(frame))
-    if rules.split is None:
+    if rules.split is None or (rules.split and len(every) == unsplit):  # Perhaps the wrong text.
         check_unsplit(table.names[u], src, dst)
         check_unsplit(table.names[v], dst, src)
     if not (linked := (src.codes >= 0) & (dst.codes >= 0)).all():
@@ -63,7 +67,7 @@ def read_rows(
 
 
 def _without_padding(table: Table, frame: pd.DataFrame, src: int, time: int) -> pd.DataFrame:
-    """Without empty rows, and the copies of the header that joining files leaves."""
+    """The frame without empty rows, and without the copies of the header in joined files."""
     padding = (frame[src].isna() | (frame[src] == table.names[src])).to_numpy(copy=True)
     suspects, name = frame[padding], table.names[time]
     headers = (suspects[time] == name) & (not name.isdigit())

@@ -1,4 +1,4 @@
-"""What reading a log decided. A model keeps it, and reads all later input the same way."""
+"""The schema and the summary: what reading a log decided, and what it tells the user."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
@@ -7,13 +7,14 @@ from linkcast.arrays import State
 from linkcast.data.clock import Clock
 from linkcast.data.tables import Layout
 
+ROLES = ("src", "dst", "time")
 NO_DESTINATION = "(any)"
 """The column's name, and the one id, where a log says only who acted and when."""
 
 
 @dataclass(frozen=True)
 class Feature:
-    """A column as numbers: itself, or one indicator for each of its `categories`."""
+    """How a column is encoded: as the number that it holds, or one-hot over `categories`."""
 
     column: str
     categories: tuple[str, ...] | None = None
@@ -26,10 +27,12 @@ class Feature:
 
 @dataclass(frozen=True)
 class Schema:
+    """The rules by which a log was read. A model keeps them, and reads all later input by them."""
+
     clock: Clock = field(default_factory=Clock)
     directed: bool = True
     bipartite: bool = False
-    columns: tuple[str, str, str] = ("src", "dst", "time")  # Names, or else positions.
+    columns: tuple[str, str, str] = ROLES  # Names, or else positions.
     more_columns: tuple[tuple[str, ...], ...] = ((), (), ())  # For each: `cc`, or the hour.
     features: tuple[Feature, ...] = ()
     attributes: tuple[Feature, ...] = ()
@@ -42,6 +45,7 @@ class Schema:
 
     @property
     def named(self) -> bool:
+        """Whether the log had a header."""
         return not "".join(self.header).isdigit()
 
     @property
@@ -68,6 +72,7 @@ class Schema:
 
     @property
     def column_groups(self) -> list[tuple[str, ...]]:
+        """All the columns of each of src, dst and time."""
         return [(name, *more) for name, more in zip(self.columns, self.more_columns, strict=True)]
 
     def to_state(self) -> State:
@@ -83,7 +88,7 @@ class Schema:
 
 
 class References(NamedTuple):
-    """The hashes of the order numbers in `column` of all rows at one time."""
+    """The order numbers of all rows at one time, as hashes. `column` is where they were read."""
 
     column: str
     time: int
@@ -92,7 +97,7 @@ class References(NamedTuple):
 
 @dataclass(frozen=True)
 class Summary:
-    """What was read, decided and skipped."""
+    """What reading a log found, decided and skipped, in sentences for the user."""
 
     read: tuple[str, ...] = ()  # Sentences on the log's content and on each decision.
     warnings: tuple[str, ...] = ()
@@ -101,6 +106,7 @@ class Summary:
     references: tuple[References, ...] = ()
 
     def lines(self) -> list[str]:
+        """The sentences, followed by the warnings."""
         return [*self.read, *(f"Warning: {warning}" for warning in self.warnings)]
 
     def to_state(self) -> State:

@@ -29,7 +29,7 @@ _AISLES = """
 
 
 def shop_log(seed: int = 0, customers: int = 300, days: int = 182) -> pd.DataFrame:
-    """`customer, product, date`: about 15,000 purchases at the default size.
+    """A generated log of `customer, product, date`: about 15,000 purchases at the default size.
 
     Customers join and drift away, favour a few aisles and a weekday, come back for what they
     liked once it has run out, and move on to related products. Fashions come and go.

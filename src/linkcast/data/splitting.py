@@ -1,4 +1,4 @@
-"""Several ids in one row: list cells, text such as "ann; bo", and columns such as `to` and `cc`."""
+"""Exploding rows that hold several ids: list cells, text such as "ann; bo", `to` and `cc`."""
 
 import re
 from itertools import chain
@@ -28,7 +28,7 @@ def exploded(table: Table, frame: pd.DataFrame, ends: list[int], split: str | No
 
 
 def check_unsplit(name: str, ids: IdColumn, other: IdColumn) -> None:
-    """Refuse text that lists ids: in brackets, or of pieces that recur, or are addresses or ids."""
+    """Refuses ids that look like lists: in brackets, or of parts that recur or are known ids."""
     for mark in filter("".join(ids.texts).__contains__, ",;|"):
         cells, known = [cell for cell in ids.texts if mark in cell][:99], {*ids.texts, *other.texts}
         pieces = {cell: found for cell in cells if len(found := _pieces(cell, mark)) > 1}

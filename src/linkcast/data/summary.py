@@ -1,4 +1,4 @@
-"""Telling the user what was read, and what about it can hardly be meant."""
+"""The summary of a reading: what was read and decided, and warnings of likely mistakes."""
 
 import logging
 import re
@@ -18,11 +18,13 @@ _FLAGS = {"0": 0, "0.0": 0, "-1": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
 
 def summarise(table: Table, rows: LogRows, schema: Schema, notes: list, warnings: list) -> Summary:
-    """The counts of rows, then `notes`. Each sentence is logged too."""
+    """The summary: the counts of rows, then `notes` and `warnings`. It is logged too."""
     origin = re.sub("^(The|Standard) ", lambda word: word[0].lower(), table.origin)
     read = [f"Read {len(rows.frame):,} events from {origin}."]
-    read += [f"Skipped {rows.skipped:,} row(s) without an id or a time."] * bool(rows.skipped)
-    read += [f"Left out {rows.filtered:,} row(s) that fail {schema.where}."] * bool(rows.filtered)
+    if rows.skipped:
+        read.append(f"Skipped {rows.skipped:,} row(s) without an id or a time.")
+    if rows.filtered:
+        read.append(f"Left out {rows.filtered:,} row(s) that fail {schema.where}.")
     read, warnings = [*read, *table.notes, *notes], [*table.warnings, *warnings]
     for n, line in enumerate(read + warnings):
         log.log(logging.INFO if n < len(read) else logging.WARNING, line)
@@ -31,7 +33,10 @@ def summarise(table: Table, rows: LogRows, schema: Schema, notes: list, warnings
 
 
 def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
-    """How the columns, the kinds of node and the time were taken. `reason` is for the kinds."""
+    """Sentences on how the columns, the kinds of node and the time were read.
+
+    `reason` says why there is one kind of node, or two.
+    """
     schema, kinds, clock = events.schema, events.vocabulary.kinds, events.schema.clock
     shown = ([f"column {n}" if n.isdigit() else repr(n) for n in g] for g in schema.column_groups)
     src, dst, time = map(" and ".join, shown)
@@ -58,16 +63,15 @@ def decisions(events: Events, table: Table, reason: str) -> Iterator[str]:
         yield f"Forecasts are of the {len(events.targets):,} events where {schema.target}."
     if len(events.nodes):
         yield f"{len(events.nodes):,} row(s) of nodes, with {len(schema.attributes)} attribute(s)."
+    used = f"{schema.where} {schema.target} {schema.columns}"
     for position, name in enumerate(table.names):
-        outcome = (
-            mentions(name, OUTCOME)
-            and name not in f"{schema.where} {schema.target} {schema.columns}"
-        )
+        outcome = mentions(name, OUTCOME) and name not in used
         if outcome and {_FLAGS.get(text.lower()) for text in table.sample(position)} == {0, 1}:
             yield f'Every row is a link. If only some are, give where="`{name}` == 1" (--where).'
 
 
-def doubts(events: Events, rows: LogRows) -> Iterator[str]:
+def suspicions(events: Events, rows: LogRows) -> Iterator[str]:
+    """Warnings about ids and times that suggest a wrong column or a damaged export."""
     *ends, time = events.schema.columns
     roles = ("src", "dst") if events.schema.has_destinations else ("src",)
     for name, role, ids in zip(ends, roles, (rows.src, rows.dst), strict=False):

@@ -11,7 +11,7 @@ from linkcast.errors import LinkcastError
 
 
 def with_target(features: Floats, table: Table, frame: pd.DataFrame, schema: Schema) -> Floats:
-    """With one more edge feature if the schema has a target: 1 for the rows that meet it."""
+    """The features and, if the schema has a target, one more: 1 for the rows that meet it."""
     if not schema.target:
         return features
     meets = Filter(schema.target, schema.header).keeps(table, frame, schema.clock.format)
@@ -28,7 +28,7 @@ def check_target(events: Events) -> None:
 
 
 def check_target_columns(table: Table, schema: Schema) -> None:
-    """Refuses later input that can't tell. To take its rows for non-targets would be a guess."""
+    """Refuses later input without the target's columns, as its rows' status would be a guess."""
     needed = Filter(schema.target, schema.header).columns if schema.target else ()
     if absent := [name for name in needed if table.find(name) is None]:
         raise LinkcastError(

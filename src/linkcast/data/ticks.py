@@ -18,6 +18,7 @@ _HEADROOM = 100
 
 
 def plain_scale(values: NDArray[Any]) -> int:
+    """The ticks in one unit of a column of plain numbers: a million, where that suits them."""
     room = MAX_TICKS / _HEADROOM / max(_largest(values), 1)
     scale = MILLION
     while scale > max(room, 1):

@@ -22,7 +22,7 @@ _SERIAL_DAYS, _SERIAL_EPOCH = (33_000, 55_000), 25_569  # 1990 to 2050, and 1970
 
 @dataclass(frozen=True)
 class Times:
-    """`values` (int64 or float64) are those of the rows that are `present`."""
+    """A parsed time column. `values`, int64 or float64, are for the rows that are `present`."""
 
     values: NDArray[Any]
     present: Bools
@@ -37,7 +37,7 @@ class Times:
         return cls(values, np.ones(len(values), dtype=bool), unit)
 
     def recognised(self) -> "Times":
-        """With a unit if these are plainly dates: Unix times, 20240304, a spreadsheet's days."""
+        """These times with a unit, if they are plainly dates: Unix times, 20240304, serial days."""
         if self.unit or not len(self.values):
             return self
         low, high = self.values.min(), self.values.max()
@@ -60,10 +60,10 @@ class Times:
 def read_times(
     column: pd.Series, time_format: str | None = None, insist: bool = False, comma: bool = False
 ) -> Times:
-    """Datetimes, numbers, or text that spells either. `comma` is a decimal one."""
+    """Parses a column of datetimes, numbers or text. With `comma`, numbers have decimal commas."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
-    patterned = "%" in (time_format or "")
+    patterned = "%" in str(time_format)
     if column.dtype.kind in "Mm" or (column.dtype.kind in "iuf" and not patterned):
         present = column.notna().to_numpy()
         return _of_typed(column if present.all() else column[present], present)
@@ -82,7 +82,10 @@ def read_times(
 
 
 def joined_times(columns: list[pd.Series]) -> pd.Series:
-    """Several columns as one: 2024, 3, 4 and 9 make "2024 03 04 09:00". A day needs all parts."""
+    """Joins several time columns into one of text: 2024, 3, 4 and 9 make "2024 03 04 09:00".
+
+    A row that lacks part of its date is a gap.
+    """
     if len(columns) == 1:
         return columns[0]
     parts = [(stem(str(column.name)), IdColumn.of(column)) for column in columns]

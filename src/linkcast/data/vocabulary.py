@@ -1,4 +1,4 @@
-"""The numbering of nodes."""
+"""The vocabulary: the mapping between a log's ids and node numbers."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -32,7 +32,7 @@ _FROM_TEXT: dict[str, Callable[[str], Any]] = {
 
 
 class Vocabulary:
-    """Ids numbered from 0, append-only. An id that it doesn't hold is node -1.
+    """An append-only numbering of ids, from 0. An id that it doesn't hold is node -1.
 
     It starts in order of hash, which no order of rows can change and a binary search can use.
     Ids that arrive later go on the end, and into a dict.
@@ -51,7 +51,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, columns: Sequence[tuple[IdColumn, Role]], bipartite: bool) -> "Vocabulary":
-        """The ids of these columns. Of several spellings of one id, the shortest is kept."""
+        """The vocabulary of these columns. Of several spellings of one id, the shortest is kept."""
         spellings: dict[int, type] = {}
         labels, kinds, hashes = [], [], []
         for ids, role in columns:
@@ -68,12 +68,12 @@ class Vocabulary:
 
     @property
     def hashes(self) -> Hashes:
-        """`[nodes]`: stands for an id and its kind wherever the numbering must not matter."""
+        """Each node's hash of its id and kind, for wherever the numbering must not matter."""
         return self._hashes[: self._size]
 
     @property
     def kinds(self) -> NDArray[np.int8]:
-        """`[nodes]`: 1 for the destinations of a bipartite log, otherwise 0."""
+        """Each node's kind: 1 for the destinations of a bipartite log, and otherwise 0."""
         return self._kinds[: self._size]
 
     def labels(self, indices: Ints | slice) -> Labels:
@@ -87,7 +87,7 @@ class Vocabulary:
         return nodes.reshape(ids.shape) if isinstance(ids, np.ndarray) else nodes
 
     def translate(self, other: "Vocabulary", role: Role) -> Ints:
-        """The node here of each node there. `role` decides where the two differ on kinds."""
+        """Each node of `other` as a node of this one. `role` decides if only one is bipartite."""
         if other.bipartite == self.bipartite:
             return self._find(other.hashes)
         return self.lookup(other.labels(slice(None)), role)

@@ -1,5 +1,6 @@
 """Reading with a fitted schema: later input, by the rules of a model's first log."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,20 +17,19 @@ from linkcast.data.names import folded
 from linkcast.data.node_file import table_parts
 from linkcast.data.nodes import NodeTable
 from linkcast.data.rows import read_rows
-from linkcast.data.schema import Schema
+from linkcast.data.schema import ROLES, Schema
 from linkcast.data.summary import summarise
 from linkcast.data.tables import Filter, Layout, Table, Wanted, listed, open_table
 from linkcast.data.targets import check_target_columns, with_target
 from linkcast.data.vocabulary import Vocabulary
 from linkcast.errors import LinkcastError
 
-_ROLES = ("src", "dst", "time")
-
 
 def read_with_schema(source: Any, schema: Schema, vocabulary: Vocabulary, **rules: Any) -> Events:
-    """The events of `source`, which may be empty or None. New ids are added to `vocabulary`.
+    """Reads later input by a model's schema. New ids are added to `vocabulary`.
 
-    `rules` are keywords of `read_events`. Each replaces that one rule of the schema.
+    `source` may be empty or None. `rules` are keywords of `read_events`, and each replaces that one
+    rule of the schema.
     """
     rules = {name: value for name, value in rules.items() if value is not None}
     events = _read(source, _changed(schema, rules), vocabulary, rules).canonical()
@@ -37,12 +37,12 @@ def read_with_schema(source: Any, schema: Schema, vocabulary: Vocabulary, **rule
 
 
 def read_unsorted(source: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
-    """The events in the caller's order, with an undirected event's ends as given."""
+    """Reads later input in the caller's order, with an undirected event's ends as given."""
     return _read(source, schema, vocabulary, {})
 
 
 def read_every_row(log: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
-    """Every row, unfiltered and in the caller's order."""
+    """Reads later input in the caller's order, with no filter. A blank id or time is an error."""
     events = _read(log, replace(schema, where=None), vocabulary, {})
     if (skipped := events.summary.skipped) and not isinstance(log, Events):
         raise LinkcastError(f"{skipped:,} row(s) have no id or time. Fill or drop them.")
@@ -50,16 +50,22 @@ def read_every_row(log: Any, schema: Schema, vocabulary: Vocabulary) -> Events:
 
 
 def _changed(schema: Schema, rules: dict[str, Any]) -> Schema:
-    known = {folded(feature.column) for feature in schema.features}
-    fixed = [k for k in rules if k in ("bipartite", "directed") and rules[k] != getattr(schema, k)]
-    fixed += ["features"] * any(folded(str(f)) not in known for f in listed(rules.get("features")))
-    for name, own in zip(("src_attributes", "dst_attributes"), schema.own_attributes, strict=True):
-        fixed += [name] * any(
-            folded(str(c)) not in map(folded, own) for c in listed(rules.get(name))
-        )
-    fixed += ["target"] * ((rules.get("target", schema.target) or None) != schema.target)
-    if fixed := fixed + ["time_unit"] * ("time_unit" in rules and not schema.clock.dated):
-        raise LinkcastError(f"An update can't change {fixed[0]}=. Leave it out, or fit again.")
+    """The schema with these rules in place of its own. Those that the model rests on must stay."""
+
+    def adds(rule: str, known: Iterable[str]) -> bool:
+        return not {folded(str(name)) for name in listed(rules.get(rule))} <= {*map(folded, known)}
+
+    breaks = {
+        "bipartite": rules.get("bipartite", schema.bipartite) != schema.bipartite,
+        "directed": rules.get("directed", schema.directed) != schema.directed,
+        "features": adds("features", (feature.column for feature in schema.features)),
+        "src_attributes": adds("src_attributes", schema.own_attributes[0]),
+        "dst_attributes": adds("dst_attributes", schema.own_attributes[1]),
+        "target": (rules.get("target", schema.target) or None) != schema.target,
+        "time_unit": "time_unit" in rules and not schema.clock.dated,
+    }
+    if rule := next(filter(breaks.get, breaks), None):
+        raise LinkcastError(f"An update can't change {rule}=. Leave it out, or fit again.")
     clock = replace(schema.clock, format=rules.get("time_format", schema.clock.format))
     if "time_unit" in rules:
         clock = replace(clock, unit=unit_named(rules["time_unit"]), unit_stated=True)
@@ -70,12 +76,12 @@ def _changed(schema: Schema, rules: dict[str, Any]) -> Schema:
 def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, Any]) -> Events:
     if isinstance(source, Events):
         return converted(source, schema, vocabulary)
-    given, keys = Layout(*map(rules.get, vars(schema.layout))), list(map(rules.get, _ROLES))
+    given, keys = Layout(*map(rules.get, vars(schema.layout))), list(map(rules.get, ROLES))
     wanted = Wanted(3, (*schema.columns, *map(str, listed(*keys))), given, schema.layout)
     table = open_table(pd.DataFrame() if source is None else source, wanted)
     if table.head.empty:
         origin = "The update" if source is None else table.origin
-        nothing = pd.DataFrame({name: [] for name in (*_ROLES, *schema.header)}, dtype=object)
+        nothing = pd.DataFrame({name: [] for name in (*ROLES, *schema.header)}, dtype=object)
         table, keys = replace(open_table(nothing, wanted), origin=origin), [0, 1, 2]
     elif not table.named and len(table.names) == len(schema.header):
         table = replace(table, names=schema.header)
@@ -104,14 +110,13 @@ def _read(source: Any, schema: Schema, vocabulary: Vocabulary, rules: dict[str, 
 
 
 def _columns(table: Table, schema: Schema, given: list[Any]) -> Columns:
-    """Those given, then the model's own, or `src, dst, time`, or what a new log would have."""
+    """The columns to read: those given, else the model's, else `src, dst, time`, else inferred."""
     comparable = table.names == schema.header or (table.named and schema.named)
     own = [g if comparable and table.find(g[0]) is not None else None for g in schema.column_groups]
-    roles = _ROLES if schema.has_destinations else _ROLES[::2]
-    if any(own[_ROLES.index(role)] is None for role in roles) and None not in map(
-        table.find, roles
-    ):
-        own = [(role,) for role in _ROLES]
+    roles = ROLES if schema.has_destinations else ROLES[::2]
+    lacks_own = any(own[ROLES.index(role)] is None for role in roles)
+    if lacks_own and None not in map(table.find, roles):
+        own = [(role,) for role in ROLES]
     keys = [group if key is None else key for key, group in zip(given, own, strict=True)]
     if not schema.has_destinations:
         keys[1] = False
@@ -134,14 +139,14 @@ def _columns(table: Table, schema: Schema, given: list[Any]) -> Columns:
 
 
 def _filter(table: Table, schema: Schema, given: bool) -> Filter | None:
-    """The filter. A table of `src, dst, time` that lacks its columns has been filtered before."""
+    """The filter to apply. A table of `src, dst, time` without its columns is taken as filtered."""
     if not schema.where or table.head.empty:
         return None
     where = Filter(schema.where, table.names if given else schema.header)
     absent = [name for name in where.columns if table.find(name) is None]
     if given or not absent or table.names == schema.header:
         return where
-    if None in map(table.find, _ROLES):
+    if None in map(table.find, ROLES):
         raise LinkcastError(
             f"The model keeps rows where {schema.where}, but {table.origin} has no column "
             f"{absent[0]!r}. Add it, or name the columns src, dst, time to take every row."

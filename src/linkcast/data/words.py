@@ -1,4 +1,4 @@
-"""Bags of words, for categories, tags and free text alike."""
+"""Tokenising attributes into bags of words, for categories, tags and free text alike."""
 
 import numpy as np
 import pandas as pd

@@ -17,7 +17,10 @@ Negatives = Literal["all", "random", "historical"]
 
 @dataclass(frozen=True)
 class Candidates:
-    """For the rows of `asked`, which is the tail of `events`. `count` applies to drawn ones."""
+    """The candidates for each event of `asked`, which is the tail of `events`.
+
+    Negatives come from `pool`: all of it, or `count` draws for each event.
+    """
 
     events: Events
     asked: Events
@@ -26,7 +29,7 @@ class Candidates:
     count: int
 
     def matrix(self, rows: Ints) -> Ints:
-        """`[rows, 1 + negatives]`, the true destination first."""
+        """These events' candidates, `[rows, 1 + negatives]`, with the true destination first."""
         return np.column_stack([self.asked.dst[rows], self._negatives(rows)])
 
     def is_true(self, rows: Ints, nodes: Ints) -> Bools:

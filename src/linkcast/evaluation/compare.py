@@ -51,12 +51,17 @@ def evaluate(
     horizon: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """A row for each model and seed: its metrics, its timing and what identifies the run.
+    """Compares models on a log. The result has a row of metrics for each model and seed.
 
-    `models` maps labels to Forecasters or to models' names, or just lists them. Copies are
-    fitted, so they are left as they were. One without a horizon takes `horizon`, or else the
-    others'. `seeds` is a list, or a count that starts from each model's own seed. `options` go to
-    the protocol, and `period="validation"` is the one to choose settings on.
+    Args:
+        events: The log: `Events`, a DataFrame or a path.
+        models: Forecasters or models' names, in a list or in a dict by label. Copies are fitted, so
+            they are left as they were.
+        protocol: A name in `PROTOCOLS`, such as "window" or "ranking".
+        split: Where the periods end, as fractions or times. By default the protocol's own.
+        seeds: A list of seeds, or a count that starts from each model's own seed.
+        horizon: For the models that have none. By default they take the others'.
+        options: The protocol's options, such as `k`. Choose settings with `period="validation"`.
     """
     chosen = find_protocol(protocol, split=split, **options)
     entrants, events = _entrants(models, horizon), as_events(events)
@@ -82,6 +87,7 @@ def find_protocol(name: str, **options: Any) -> Protocol:
 
 
 def run_trial(events: Events, model: Forecaster, protocol: Protocol) -> Trial:
+    """Fits a model and measures it under a protocol, timing both."""
     started = time.perf_counter()
     fitted = protocol.fit(events, model)
     trained = time.perf_counter()
@@ -106,7 +112,7 @@ def _seeds(seeds: int | Sequence[int], model: Forecaster) -> Sequence[int]:
 
 def _entrants(models: Models, horizon: Any) -> list[tuple[str | None, Forecaster]]:
     """Each model, with the caller's name for it and with a horizon if anyone gave one."""
-    named = [(name, _as_forecaster(model)) for name, model in _named(models)]
+    named = [(name, as_forecaster(model)) for name, model in _named(models)]
     if not named:
         raise LinkcastError("models must hold at least one model, as in {'rule': 'recency'}.")
     given = [horizon, *(model.settings.horizon for _, model in named)]
@@ -122,7 +128,8 @@ def _named(models: Models) -> list[tuple[str | None, Any]]:
     return [(None, model) for model in models]
 
 
-def _as_forecaster(model: Any) -> Forecaster:
+def as_forecaster(model: Any) -> Forecaster:
+    """A Forecaster as it is, or one with the default settings for a model's name."""
     if not isinstance(model, Forecaster | str):
-        raise LinkcastError(f"models must hold Forecasters or models' names, not {model!r}.")
+        raise LinkcastError(f"A model must be a Forecaster or a model's name, not {model!r}.")
     return Forecaster(model) if isinstance(model, str) else model

@@ -1,4 +1,4 @@
-"""Sets of links, as sorted integer keys: the truth that answers are held to."""
+"""Sets of links as sorted integer keys, and orders and samples that no model can change."""
 
 from typing import Self
 
@@ -42,20 +42,20 @@ class LinkSet:
 
 
 def directed_links(events: Events) -> tuple[Ints, Ints, Ints]:
-    """`src, dst, time`. Undirected events are followed by their reverses."""
+    """The events' `src, dst, time`. Undirected events are followed by their reverses."""
     if not events.schema.symmetric:
         return events.src, events.dst, events.time
     return np.r_[events.src, events.dst], np.r_[events.dst, events.src], np.tile(events.time, 2)
 
 
 def distinct_nodes(events: Events, nodes: Ints) -> Ints:
-    """In an order that follows from the ids, not from how they were numbered."""
+    """The distinct nodes, in an order that follows from their ids and not from their numbers."""
     distinct = np.unique(nodes)
     return distinct[np.argsort(events.vocabulary.hashes[distinct], kind="stable")]
 
 
 def fixed_sample(population: int, size: int | None) -> Ints:
-    """Sorted positions. A smaller sample lies within a larger one."""
+    """The sorted positions of a fixed sample. A smaller sample lies within a larger one."""
     positions = np.arange(population)
     if size is None or size >= population:
         return positions

@@ -15,9 +15,10 @@ from linkcast.metrics.ranks import mean
 
 @dataclass(frozen=True)
 class HeldOutWindow:
-    """The links of `(start, end]`, in ticks, whose sources were known by `start`.
+    """The ground truth of a window: the links in `(start, end]` from sources known by `start`.
 
-    A link to a destination that is not known yet counts, although no forecast can name it.
+    Times are ticks. A link to a destination that is not known yet counts, although no forecast can
+    name it.
     """
 
     events: Events
@@ -58,7 +59,7 @@ class HeldOutWindow:
         return self.events.vocabulary.labels(np.unique(self.links.src))
 
     def judge(self, forecast: pd.DataFrame, k: int) -> Outcome:
-        """`forecast` holds each source's top `k` rows of `src, dst, probability`."""
+        """How a forecast of each source's top `k`, as `src, dst, probability`, turned out."""
         src, dst = self._nodes(forecast)
         probability = forecast["probability"].to_numpy(float)
         linked, new = self.links.holds(src, dst), ~self.past.holds(src, dst)

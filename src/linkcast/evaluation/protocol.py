@@ -34,4 +34,4 @@ class Protocol(ABC):
 
     @abstractmethod
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
-        """The headline metric comes first. `fitted` is the protocol's own, and may be updated."""
+        """The metrics of what `fit` returned, the main one first. It may update that model."""

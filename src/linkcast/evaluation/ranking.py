@@ -21,7 +21,7 @@ POOLED_NEGATIVES = 100
 
 
 class Answers(NamedTuple):
-    """A row for each event that was asked about."""
+    """A model's scores and the true destination's rank, for each event that was asked about."""
 
     rows: Ints
     ranks: Floats
@@ -108,7 +108,7 @@ def _pooled_columns(rows: Ints, width: int) -> Ints:
 
 
 def _is_new(events: Events) -> Bools:
-    """For each event: its pair has no strictly earlier one."""
+    """Which events are of a pair that has no strictly earlier one."""
     keys = pair_keys(events.src, events.dst)
     _, first, pair = np.unique(keys, return_index=True, return_inverse=True)
     return events.time == events.time[first][pair]

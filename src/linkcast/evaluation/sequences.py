@@ -16,6 +16,8 @@ from linkcast.forecaster import Forecaster, Ticks
 
 
 class Split(NamedTuple):
+    """What a model is shown, the sources that it is asked about, and their held-out links."""
+
     shown: Events
     """Its time is a basket's position, counted so that all sources end together."""
     sources: Ints
@@ -24,9 +26,10 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class NextBasket(Protocol):
-    """A basket is a source's events at one time. Under `validation` the last but one is asked for.
+    """Next-basket recommendation: each source's last basket is held out, and forecast.
 
-    Recall is over the whole basket.
+    A basket is a source's events at one time, and recall is over all of it. Under `validation` the
+    last basket but one is asked for.
     """
 
     k: int = 10
@@ -65,7 +68,7 @@ class NextBasket(Protocol):
         return scores | {"retrieval_loss": 1 - found.holds(split.truth.src, split.truth.dst).mean()}
 
     def judge(self, split: Split, src: Ints, dst: Ints, rank: Ints) -> Metrics:
-        """From the rows of every source's top k."""
+        """NDCG and recall, from the rows of every source's top k."""
         hit, nodes = split.truth.holds(src, dst), len(split.shown.vocabulary)
         size = np.bincount(split.truth.src, minlength=nodes)[split.sources]
         discounts = 1 / np.log2(np.arange(self.k) + 2)
@@ -77,6 +80,7 @@ class NextBasket(Protocol):
         }
 
     def divide(self, events: Events) -> Split:
+        """Holds out the last baskets, and turns time into each basket's position."""
         if events.schema.symmetric:
             raise LinkcastError(
                 "This protocol needs links with a direction. Read the log with one."
@@ -96,7 +100,7 @@ class NextBasket(Protocol):
         return self.held_out(aligned[position < 0].canonical(), aligned[position == 0])
 
     def held_out(self, shown: Events, asked: Events) -> Split:
-        """Those of the `asked` events that count are the truth."""
+        """The split whose truth is those of the `asked` events that count."""
         asked = asked.targets
         asked = asked[np.isin(asked.src, shown.src) & self._counts(shown, asked)]
         sources = distinct_nodes(shown, asked.src)
@@ -113,7 +117,10 @@ class NextBasket(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class NextItem(NextBasket):
-    """All items are ranked but the source's own. One that nobody has had before doesn't count."""
+    """Sequential recommendation: each source's last item is ranked among all but its own.
+
+    A held-out item that nobody has had before doesn't count.
+    """
 
     new_only: bool = True
 

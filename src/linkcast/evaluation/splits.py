@@ -41,7 +41,10 @@ def period_ends(events: Events, split: Any, ruler: Ruler) -> list[int]:
     if all(isinstance(part, Real) and 0 < float(part) < 1 for part in parts):
         ends = [ruler(events, fraction) for fraction in _ending_fractions(parts)]
     else:
-        ends = [events.schema.clock.instant(part) for part in parts]
+        try:
+            ends = [events.schema.clock.instant(part) for part in parts]
+        except LinkcastError as error:
+            raise LinkcastError(f"split takes fractions, such as 0.7, or times. {error}") from error
     if ends != sorted(ends):
         raise LinkcastError(
             f"The times of split={split!r} are out of order. Give the earlier first."
@@ -50,7 +53,11 @@ def period_ends(events: Events, split: Any, ruler: Ruler) -> list[int]:
 
 
 def three_periods(events: Events, split: Any, ruler: Ruler, period: str) -> Periods:
-    """Asked about validation, a model gets the training period alone, and stops on its tail."""
+    """Splits a log for training, early stopping and asking.
+
+    If `period` is "validation", that is what is asked about, and a model stops early on the tail of
+    its training period.
+    """
     ends = period_ends(events, split, ruler)
     if len(ends) != 2:
         raise LinkcastError(

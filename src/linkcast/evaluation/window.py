@@ -110,7 +110,7 @@ class Rolling(Protocol):
 
 
 def roll(model: Forecaster, windows: list[HeldOutWindow]) -> Iterator[HeldOutWindow]:
-    """Each window, once `model`, which has seen up to the first one's start, has seen up to its."""
+    """Yields each window after updating `model`, fitted up to the first one, to its start."""
     seen = windows[0].start
     for window in track(windows, f"Testing {model.label}", len(windows)):
         if window.start > seen:

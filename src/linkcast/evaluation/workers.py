@@ -12,7 +12,7 @@ from numba.core import config
 
 @contextmanager
 def workers(count: int) -> Iterator[Executor]:
-    """They share this process's threads. Leaving the block stops whatever they are doing."""
+    """A pool of `count` processes that share this one's threads. Leaving the block stops them."""
     others = set(multiprocessing.active_children())
     threads = max(1, torch.get_num_threads() // count)
     spawn = multiprocessing.get_context("spawn")  # CUDA doesn't survive a fork.

@@ -16,7 +16,11 @@ from linkcast.metrics.ranks import recall_at_k
 
 @dataclass(frozen=True)
 class Outcome:
-    """Lists are numbered from 0. Four arrays have an entry for each of their rows."""
+    """How one window's top-k lists turned out, and the metrics that follow.
+
+    There are `lists` lists, numbered from 0. `list_of_row`, `probability`, `linked` and `new` have
+    an entry for each of their rows, and the last two fields for each true link.
+    """
 
     k: int
     lists: int
@@ -34,6 +38,7 @@ class Outcome:
         return np.bincount(links, minlength=self.lists)
 
     def hits(self, new: bool | None = None) -> Ints:
+        """Each list's hits: all of them, or those on new or on repeated pairs."""
         rows = self.linked if new is None else self.linked & (self.new == new)
         return np.bincount(self.list_of_row[rows], minlength=self.lists)
 
@@ -57,7 +62,7 @@ class Outcome:
         }
 
     def band_metrics(self, expected: float, low: float, high: float) -> dict[str, float]:
-        """How `expected_hits` of the rows held."""
+        """How the interval that `expected_hits` gave for these rows compares with their hits."""
         hits = int(self.linked.sum())
         return {
             "coverage": float(low <= hits <= high),

@@ -1,4 +1,4 @@
-"""Negatives that follow from the data and the protocol alone, never from a model or its seed.
+"""Negative sampling that follows from the data and the protocol, never from a model or its seed.
 
 Draws are hashed from the row's key, so a row gets the same ones alone or in any batch.
 """
@@ -18,7 +18,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Moves key 0 off the fixed point of `m
 
 
 def hashed_integers(keys: Ints, slots: Ints | int, below: Ints | int) -> Ints:
-    """Uniform in `[0, below)`, and fixed by key and slot. The arguments broadcast."""
+    """Pseudo-random integers in `[0, below)`, fixed by key and slot. The arguments broadcast."""
     state = mix(mix(keys.astype(np.uint64) + _GOLDEN) + np.asarray(slots, np.uint64))
     return (state % np.asarray(below, np.uint64)).astype(np.int64)
 

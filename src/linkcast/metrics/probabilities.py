@@ -1,4 +1,4 @@
-"""Whether probabilities can be believed. Undefined measures are NaN."""
+"""Scoring rules and measures of calibration. An undefined one is NaN."""
 
 import math
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _SMALLEST = 1e-15
 
 
 class Reliability(NamedTuple):
-    """Bins of forecasts, from the least likely to the likeliest."""
+    """The points of a reliability diagram, from the least likely bin to the likeliest."""
 
     forecast: Floats
     outcome: Floats
@@ -20,7 +20,7 @@ class Reliability(NamedTuple):
 
 
 def brier_skill(probability: Floats, linked: Bools) -> float:
-    """1 is perfect; 0 is no better than giving every row the rows' own hit rate."""
+    """The Brier skill score: 1 is perfect, and 0 is as good as the rows' own hit rate."""
     rate = mean(linked)
     if not 0 < rate < 1:
         return math.nan
@@ -28,13 +28,13 @@ def brier_skill(probability: Floats, linked: Bools) -> float:
 
 
 def log_loss(probability: Floats, linked: Bools) -> float:
-    """In nats a row."""
+    """The mean binary cross-entropy, in nats."""
     likelihood = np.where(linked, probability, 1 - probability.astype(np.float64))
     return mean(-np.log(np.maximum(likelihood, _SMALLEST)))
 
 
 def reliability(probability: Floats, linked: Bools, bins: int = 10) -> Reliability:
-    """Mean forecast and hit rate in `bins` equal-count bins.
+    """A reliability diagram: the mean forecast and the hit rate in `bins` equal-count bins.
 
     Rows of one probability share their hit rate, so their order decides nothing.
     """
@@ -47,7 +47,7 @@ def reliability(probability: Floats, linked: Bools, bins: int = 10) -> Reliabili
 
 
 def calibration_error(probability: Floats, linked: Bools, bins: int = 10) -> float:
-    """The mean gap between forecast and outcome over equal-count bins, over the hit rate."""
+    """The expected calibration error over equal-count bins, divided by the hit rate."""
     if not linked.any():
         return math.nan
     forecast, outcome, _ = reliability(probability, linked, bins)

@@ -1,4 +1,4 @@
-"""How well scores put true links first. A tie is never a win. Undefined measures are NaN."""
+"""Ranking metrics, in which a tie is never a win. An undefined one is NaN."""
 
 import math
 
@@ -8,11 +8,15 @@ from linkcast.arrays import Bools, Floats, Ints
 
 
 def middle_ranks(positive: Floats, negatives: Floats, valid: Bools | None = None) -> Floats:
-    """`[q]`: the rank, from 1, of `positive[q]` among the `valid` ones of `negatives[q, k]`.
+    """The rank of each positive among its negatives, from 1. A tie gets the middle rank.
 
-    A tie gets the middle of the ranks that it spans. NaN loses to everything.
+    Args:
+        positive: `[queries]`, the true destinations' scores.
+        negatives: `[queries, k]`, the other candidates' scores. A NaN on either side counts against
+            the positive.
+        valid: `[queries, k]`, which negatives count. By default all do.
     """
-    own = positive[:, None]
+    own, negatives = np.asarray(positive)[:, None], np.asarray(negatives)
     counted = True if valid is None else valid
     not_below = np.sum(~(negatives < own), axis=1, where=counted)
     tied = np.sum(negatives == own, axis=1, where=counted)
@@ -20,21 +24,28 @@ def middle_ranks(positive: Floats, negatives: Floats, valid: Bools | None = None
 
 
 def mean_reciprocal_rank(ranks: Floats) -> float:
-    return mean(1 / ranks)
+    """MRR: the mean of 1 / rank, for ranks as `middle_ranks` gives them."""
+    return mean(1 / np.asarray(ranks))
 
 
 def hits_at_k(ranks: Floats, k: int) -> float:
-    return mean(ranks <= k)
+    """The share of ranks that are at most `k`."""
+    return mean(np.asarray(ranks) <= k)
 
 
 def recall_at_k(hits: Ints, true_links: Ints, k: int) -> float:
-    """Each source's hits over `min(k, true links)`, averaged over the sources that have a link."""
+    """Recall@k: a source's hits over `min(k, true links)`, averaged over those with a link."""
     active = true_links > 0
     return mean(hits[active] / np.minimum(true_links[active], k))
 
 
 def average_precision(positives: Floats, negatives: Floats) -> float:
-    """The mean, over the positives, of the precision among all that score at least as high."""
+    """AP: the mean over positives of the precision among all scores at least as high.
+
+    Args:
+        positives: The scores of true links.
+        negatives: The scores of non-links, in any shape.
+    """
     positives, negatives = _sorted_scores(positives, negatives)
     true = len(positives) - np.searchsorted(positives, positives)
     false = negatives.size - np.searchsorted(negatives, positives)
@@ -42,8 +53,13 @@ def average_precision(positives: Floats, negatives: Floats) -> float:
 
 
 def roc_auc(positives: Floats, negatives: Floats) -> float:
-    """The chance that a positive outscores a negative, a tie counting as half."""
-    if not negatives.size:
+    """AUC: the chance that a positive outscores a negative, a tie counting as half.
+
+    Args:
+        positives: The scores of true links.
+        negatives: The scores of non-links, in any shape.
+    """
+    if not np.size(negatives):
         return math.nan
     positives, negatives = _sorted_scores(positives, negatives)
     below = np.searchsorted(negatives, positives, "left")
@@ -52,7 +68,7 @@ def roc_auc(positives: Floats, negatives: Floats) -> float:
 
 
 def _sorted_scores(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
-    """As in `middle_ranks`, a NaN on either side counts against the positive."""
+    """Both sides' scores, flat and sorted. A NaN on either side counts against the positive."""
     largest = np.finfo(np.float64).max
     sides = ((positives, -np.inf), (negatives, np.inf))
     scores = (np.where(np.isnan(x), nan, np.float64(x).clip(-largest, largest)) for x, nan in sides)

@@ -20,7 +20,10 @@ MOST_ROWS = 60_000
 
 @dataclass
 class Excerpt:
-    """Whole lists: those that start with the likeliest pairs. `per` is whose lists they are."""
+    """The lists of a forecast that start with the likeliest pairs, up to `MOST_ROWS` rows.
+
+    `per` says whose lists they are. `all_rows` and `all_lists` count the whole forecast.
+    """
 
     outlook: Outlook
     per: Role
@@ -38,13 +41,13 @@ class Excerpt:
         return excerpt
 
     def passing(self, lists: TopLists) -> Iterator[pd.DataFrame]:
-        """The lists' frames. Their estimates stay here, which saves scoring the rows again."""
+        """Yields the forecast's frames, and adds each. Their estimates are kept, for `hits`."""
         for chunk in replace(lists, with_estimates=True).frames():
             self.add(chunk)
             yield chunk.drop(columns=list(Estimate._fields))
 
     def add(self, chunk: pd.DataFrame) -> None:
-        """No list may be split between chunks."""
+        """Adds a chunk of whole lists, and drops the least likely ones if there is no room."""
         self.all_rows += len(chunk)
         self.all_lists += chunk[self.per].nunique()
         self.promised += float(chunk["probability"].sum())

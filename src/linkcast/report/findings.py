@@ -2,33 +2,25 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from linkcast.backtesting import Backtest, run_backtest
+from linkcast.backtesting import Backtest
 from linkcast.data import Clock, Events
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
+from linkcast.report.stored_backtest import run_and_store, stored
 
 _MOST_WINDOWS = 120
 _YEAR_500, _YEAR_9000 = -46_388_678_400, 221_845_392_000
 """In Unix seconds. matplotlib draws the years 1 to 9999, and needs a margin."""
-_LOG_COLUMNS = ["epoch", "events", "train_seconds", "validation_seconds", "nll", "kl"]
-
-
-class Forecaster(Protocol):
-    """All that the report needs of one."""
-
-    @property
-    def fitted(self) -> Fitted: ...
 
 
 @dataclass(frozen=True)
 class Findings:
-    """Times are ticks of `clock`."""
+    """All that the report shows but its lists. Times are ticks of `clock`."""
 
     clock: Clock
     window: tuple[int, int]
@@ -40,13 +32,13 @@ class Findings:
 
     @classmethod
     def of(cls, fitted: Fitted, question: Question, backtest: bool = True) -> "Findings":
-        """With `backtest`, one is run unless the model carries one for this question."""
+        """Gathers them. With `backtest`, one is run unless the model has one for this question."""
         _check_drawable(fitted.history.events, question.window(fitted)[1])
-        tested, length = _saved(fitted, question), question.length(fitted)
+        tested, length = stored(fitted, question), question.length(fitted)
         if tested and not tested.is_complete:
             tested = None
         if backtest and tested is None:
-            tested = _added(fitted, question)
+            tested = run_and_store(fitted, question)
         return cls(
             clock=fitted.history.schema.clock,
             window=question.window(fitted),
@@ -60,37 +52,7 @@ class Findings:
     @property
     def training_metric(self) -> str:
         """The column of `training_log` that chose the best epoch."""
-        return str(self.training_log.columns.difference(_LOG_COLUMNS)[0])
-
-
-def add_backtest(forecaster: Forecaster, k: int = 10, **question: Any) -> Backtest:
-    """Back-tests a fitted forecaster on its history. The result is saved with it.
-
-    `question` takes the other arguments of `forecast`.
-    """
-    return _added(forecaster.fitted, Question(k=k, **question))
-
-
-def saved_backtest(forecaster: Forecaster, **question: Any) -> Backtest | None:
-    """The one that it carries. If a question is given, only if it tested that one."""
-    return _saved(forecaster.fitted, Question(**question) if question else None)
-
-
-def _added(fitted: Fitted, question: Question) -> Backtest:
-    result = run_backtest(fitted, question)
-    fitted.extras["backtest"] = result.to_json()
-    return result
-
-
-def _saved(fitted: Fitted, asked: Question | None) -> Backtest | None:
-    if not (saved := fitted.extras.get("backtest")):
-        return None
-    tested = Backtest.from_json(saved)
-    if asked is None:
-        return tested
-    length = fitted.history.schema.clock.format_duration(asked.length(fitted))
-    same = (tested.k, tested.horizon, tested.question) == (asked.k, length, asked.summary())
-    return tested if same else None
+        return str(self.training_log.columns[-1])
 
 
 def activity(events: Events, horizon: int) -> pd.DataFrame:

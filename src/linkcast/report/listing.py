@@ -19,7 +19,7 @@ _OVERVIEW_ROWS = 10
 
 @dataclass(frozen=True)
 class Listing:
-    """`question` is the one that `forecast` answers."""
+    """The lists that the page shows for `forecast`, which is the answer to `question`."""
 
     fitted: Fitted
     question: Question
@@ -27,7 +27,7 @@ class Listing:
 
     @cached_property
     def sides(self) -> list[Excerpt]:
-        """An undirected link has no other end to be listed from."""
+        """The forecast's lists, then the other end's if links have a direction."""
         sides = [self.forecast] if self.fitted.history.symmetric else [self.forecast, self._other()]
         return [replace(side, rows=self._described(side)) for side in sides]
 
@@ -41,7 +41,7 @@ class Listing:
         return list(rows.head(_OVERVIEW_ROWS).itertuples())
 
     def to_json(self) -> dict[str, Any]:
-        """For page.js. Every cell is a position in `texts`, as most cells are like many others."""
+        """The lists for page.js. Each cell is a position in `texts`, as most cells repeat."""
         texts: dict[str, int] = {}
         sides = {}
         for side in self.sides:
@@ -57,7 +57,7 @@ class Listing:
         return {"texts": list(texts), "lists": sides}
 
     def _other(self) -> Excerpt:
-        """The most recently active nodes come first, and then those that are only listed."""
+        """The other end's lists: the most recently active nodes first, then those without links."""
         question, history = self.question, self.fitted.history
         per: Role = "dst" if question.per == "src" else "src"
         argument = "destinations" if per == "dst" else "sources"
@@ -74,7 +74,7 @@ class Listing:
         return side
 
     def _described(self, side: Excerpt) -> pd.DataFrame:
-        """Its rows with ids as text, their labels and `why`."""
+        """A side's rows with their ids as text, their labels and `why`."""
         rows, nodes = side.rows, side.nodes()
         why = replace(self.question, per=side.per).why(self.fitted)
         rows = rows.assign(**why.phrases.labelling.columns(*nodes))

@@ -16,8 +16,9 @@ from linkcast.fitting.questions import Question
 from linkcast.fitting.wording import counted, nouns
 from linkcast.report import wording
 from linkcast.report.excerpt import ENDS, Excerpt
-from linkcast.report.findings import Findings, Forecaster
+from linkcast.report.findings import Findings
 from linkcast.report.listing import Listing
+from linkcast.report.stored_backtest import HasFit
 from linkcast.report.verdict import RULES, Verdict
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _COLUMNS = ["src", "dst", "rank", "probability", "low", "high", "is_new"]
 
 
 def write_report(
-    forecaster: Forecaster,
+    forecaster: HasFit,
     path: str | PathLike[str],
     forecast: pd.DataFrame | Excerpt | None = None,
     *,
@@ -58,7 +59,7 @@ def write_report(
 
 
 def _question_of(forecast: pd.DataFrame) -> dict[str, Any]:
-    """As far as its rows show it."""
+    """The arguments that a forecast was made with, as far as its rows show them."""
     if lacking := [name for name in _COLUMNS if name not in forecast]:
         raise LinkcastError(f"The forecast has no column {lacking[0]!r}. Make it with forecast().")
     if forecast.empty:

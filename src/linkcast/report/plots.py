@@ -10,7 +10,8 @@ import numpy as np
 
 from linkcast.backtesting import Backtest
 from linkcast.fitting.questions import Question
-from linkcast.report.findings import Findings, Forecaster, saved_backtest
+from linkcast.report.findings import Findings
+from linkcast.report.stored_backtest import HasFit, saved_backtest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,12 +24,15 @@ WIDE, NARROW = (10.0, 2.6), (4.3, 3.0)
 _BLUE, _PALE, _GREY, _AMBER, _SOFT = "#1f66b3", "#c9dcf1", "#aab4be", "#d9820b", "#566472"
 
 
-def figures(
-    forecaster: Forecaster, *, as_of: Any = None, backtest: bool = True
-) -> dict[str, "Figure"]:
+def figures(forecaster: HasFit, *, as_of: Any = None, backtest: bool = True) -> dict[str, "Figure"]:
     """The report's plots by name: `activity`, `standings`, `reliability`, `kinds`, `training`.
 
     The middle three need a back-test, and the last needs a model that trains.
+
+    Args:
+        forecaster: A fitted model.
+        as_of: Where the forecast's window opens. By default at the history's last time.
+        backtest: Whether to run one, unless the model has one.
     """
     fitted, saved = forecaster.fitted, saved_backtest(forecaster)
     question = Question(as_of=as_of, k=saved.k if saved else 10)

@@ -19,6 +19,8 @@ _FAR_OFF = 1.5
 
 
 class Verdict(NamedTuple):
+    """The back-test's result as a colour, a headline and the sentences that back it."""
+
     tone: Literal["good", "unsure", "bad"]
     """Green, amber or red."""
     headline: str
@@ -26,7 +28,7 @@ class Verdict(NamedTuple):
 
     @classmethod
     def of(cls, tested: Backtest | None, periods: str) -> Self:
-        """`periods` is the time that was tested, such as "4 weeks"."""
+        """The verdict on a back-test, or on none. `periods` is its length, such as "4 weeks"."""
         if tested is None or tested.skipped:
             unrun = (
                 "No back-test was run, so nothing here shows that the model beats a simple rule."
@@ -42,7 +44,7 @@ class Verdict(NamedTuple):
 
     @classmethod
     def _of_ranking(cls, tested: Backtest, periods: str) -> Self:
-        """A clear win is one in all, and for the average list too."""
+        """The verdict on the lists. A clear win takes more hits, and a clearly higher recall."""
         ours, rule = tested.model, tested.best_rule
         most = max(tested.standings[1:], key=lambda standing: standing.hits or 0)
         said = (

@@ -1,4 +1,4 @@
-"""Numbers and windows as a person would say them."""
+"""Numbers, times and windows as a person would write them."""
 
 import math
 
@@ -68,7 +68,7 @@ def dates(clock: Clock, start: int, end: int, exact: bool = False) -> str:
 
 
 def moment(clock: Clock, tick: int, time_of_day: bool = True) -> str:
-    """Such as "7 July 2024, 15:53", in the log's zone."""
+    """A time such as "7 July 2024, 15:53", in the log's zone."""
     if not clock.day:
         return f"time {clock.format_instant(tick)}"
     day, _, time = clock.format_instant(tick).partition(" ")

@@ -1,4 +1,4 @@
-"""Later input, checked against a history and merged into it."""
+"""Changing a history safely: checked updates, erasure, and saves that lose no events."""
 
 from linkcast.updating.erasing import Erasure
 from linkcast.updating.overwriting import LoadedFiles, check_nothing_lost

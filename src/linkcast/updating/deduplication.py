@@ -19,7 +19,10 @@ _FEWEST_TO_TELL_RESOLUTION = 10
 
 
 def new_rows(history: Events, export: Events) -> Events:
-    """The rows that aren't held. Corrections and deletions are named, and not applied."""
+    """The export's rows that the history lacks, for `overlap="skip"`.
+
+    Corrections and deletions get a warning, and are not applied.
+    """
     held = history.between(export.time[0] - 1, export.time[-1])
     is_copy, is_repeated = _copies(held, export)
     renumbered = len(held) >= _FEWEST and is_repeated.all()
@@ -45,7 +48,10 @@ def new_rows(history: Events, export: Events) -> Events:
 
 
 def differences(history: Events, export: Events, force: bool) -> tuple[Events, Ints]:
-    """The rows that aren't held, and the history's rows in the export's span that it lacks."""
+    """For `overlap="replace"`: the export's new rows, and the positions of the events to delete.
+
+    Those are the history's events in the export's span that the export lacks.
+    """
     first, last = export.time[[0, -1]]
     if len(export) >= _FEWEST_TO_TELL_RESOLUTION:  # A date stands for its whole day.
         unit = resolution(export)
@@ -60,7 +66,7 @@ def differences(history: Events, export: Events, force: bool) -> tuple[Events, I
 
 
 def has_features(export: Events) -> bool:
-    """Input that lacks the feature columns has zeros there, and is matched without them."""
+    """Whether an export has its features. One without has zeros, and is matched without them."""
     return bool(export.schema.target or export.features.any())
 
 

@@ -1,4 +1,4 @@
-"""Events as entries of a model file's journal, and back. Ids are text there, and times ticks."""
+"""Serialising events as entries of a model file's journal. Ids are text there, and times ticks."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from linkcast.data.ids import IdColumn, canonical_texts
 
 
 def as_entry(events: Events) -> State:
+    """The events, with any rows of nodes that came with them, as one entry."""
     vocabulary, table = events.vocabulary, events.nodes
 
     def texts(nodes: Ints) -> list[str]:

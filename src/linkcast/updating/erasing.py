@@ -1,4 +1,4 @@
-"""A log without some ids or times, and without any trace of them."""
+"""Erasing ids or spans of time from a log, without leaving a trace of them."""
 
 import json
 import logging
@@ -21,7 +21,7 @@ _EARLIEST, _LATEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 
 @dataclass(frozen=True)
 class Erasure:
-    """Of `nodes` with all their events, and of the events outside `[first, last]`."""
+    """What to erase from `events`: `nodes` with their events, and all outside `[first, last]`."""
 
     events: Events
     nodes: Ints
@@ -29,7 +29,7 @@ class Erasure:
     last: int = _LATEST
 
     def remainder(self) -> Events:
-        """Over a vocabulary of its own. It is the log itself if there is nothing to erase."""
+        """The log that is left, over a vocabulary of its own; or the same log, if nothing goes."""
         old, erased = self.events, np.zeros(len(self.events.vocabulary), bool)
         erased[self.nodes] = True
         within = (self.first <= old.time) & (old.time <= self.last)
@@ -60,7 +60,10 @@ class Erasure:
 
 
 def _as_introduced_by(events: Events, table: NodeTable) -> NodeTable:
-    """What a log said of a node is known from its first remaining event, and goes with its last."""
+    """The node table, with what the log said of a node dated to its first remaining event.
+
+    If no event of the node remains, those rows go.
+    """
     if not (logged := table.from_log).any():
         return table
     first = np.full(len(events.vocabulary), _LATEST)
@@ -72,7 +75,7 @@ def _as_introduced_by(events: Events, table: NodeTable) -> NodeTable:
 
 
 def _summary(old: Events, left: Events) -> Summary:
-    """The first log's sentences may quote ids, and its order numbers may be of erased events."""
+    """A summary with no trace of erased events. The old one may hold their ids and orders."""
     ends = [events.between(old.time[-1] - 1, old.time[-1]) for events in (old, left)]
     references = old.summary.references if len(ends[0]) == len(ends[1]) else ()
     told = f"The model kept {len(left):,} events when others were last removed from its history."
@@ -80,7 +83,7 @@ def _summary(old: Events, left: Events) -> Summary:
 
 
 def _without_lost_categories(old: Events, left: Events) -> Events:
-    """A category that only erased rows had, such as a name or a street, says who they were."""
+    """The log without the categories that only erased rows had, such as a name or a street."""
     schema, table = left.schema, left.nodes
     features, of_events = _still_used(schema.features, old.features, left.features)
     attributes, of_nodes = _still_used(schema.attributes, old.nodes.values, table.values)

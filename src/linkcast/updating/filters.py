@@ -1,4 +1,4 @@
-"""A saved filter that has outlived its use, as one with an end date does."""
+"""Detecting a saved filter that would keep new events out, as one with an end date does."""
 
 import logging
 

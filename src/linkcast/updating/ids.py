@@ -1,4 +1,4 @@
-"""New ids that are known ones respelled: without their leading zeros, or in another encoding."""
+"""Detecting new ids that are known ones respelled: without leading zeros, or as mojibake."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -46,7 +46,11 @@ def check_ids(known: Vocabulary, new: Events) -> None:
 def _hypotheses(
     texts: list[str], novel: list[str]
 ) -> Iterator[tuple[str, Callable[[str], set[str]], list[str], int]]:
-    """A cause, what an id may have been before it, the ids it could explain, and how many must."""
+    """The ways in which ids may have been respelled.
+
+    Each has its cause in words, a function from an id to its possible originals, the ids that it
+    could explain, and how many of them must have a known original.
+    """
     if any(map(_ZERO_PADDED.fullmatch, texts)):
         padded = [text for text in novel if _ZERO_PADDED.fullmatch(text)]
         yield "with more or fewer leading zeros", _repadded, padded, _FEWEST_PADDED
@@ -62,7 +66,10 @@ def _repadded(text: str) -> set[str]:
 
 
 def _recoded(text: str) -> set[str]:
-    """Mojibake, undone. Between two code pages one letter is just another, so UTF-8 is one side."""
+    """What the text may have been before it was decoded wrongly.
+
+    One side is always UTF-8, since between two code pages one letter is just another.
+    """
     found = set()
     for codec in _CODECS:
         for wrong, right in ((codec, "utf-8"), ("utf-8", codec)):

@@ -8,7 +8,7 @@ from linkcast.history.hashing import hash_events
 
 
 def hash_links(events: Events) -> Ints:
-    """Equal for rows with the same ends and time, whatever their features."""
+    """A hash of each row's source, destination and time, which leaves out its features."""
     return hash_events(events, with_features=False)
 
 

@@ -1,4 +1,4 @@
-"""Two exports that meet within one time, told apart by their order numbers."""
+"""Telling apart two exports that meet within one time, such as a day, by their order numbers."""
 
 from linkcast.data import Events
 from linkcast.data.schema import References
@@ -14,7 +14,7 @@ def continues_with_other_orders(history: Events, export: Events) -> bool:
 
 
 def last_references(history: Events, export: Events, added: Events) -> tuple[References, ...]:
-    """Those of the last time once `added` is merged, or none unless all its rows have one."""
+    """The order numbers at the last time once `added` is merged, if all its rows have one."""
     if not len(added) or added.time[-1] < history.time[-1]:
         return history.summary.references
     last = int(added.time[-1])

@@ -60,7 +60,10 @@ def check_overlap(history: Events, whole: Events, known: int, corrections: bool)
 
 
 def _may_overlap(history: Events, export: Events) -> bool:
-    """Spares live updates the work: copies moved past the end include the last held links."""
+    """A quick test that spares live updates the full check.
+
+    Copies that were shifted past the history's end would include its last links.
+    """
     if export.time[0] <= history.time[-1]:
         return True
     same_src = export.src[:, None] == history.src[-_LAST_LINKS:]
@@ -68,7 +71,7 @@ def _may_overlap(history: Events, export: Events) -> bool:
 
 
 def _explained(rewrite: Rewrite, old: _Side, new: _Side, known: int) -> tuple[Events, Events]:
-    """The export's rows that `rewrite` explains and their originals, or none if chance may."""
+    """The export's rows that `rewrite` explains beyond chance, and their originals."""
     held, export = old.events, new.events
     old_times, new_times = rewrite.held_times(held), rewrite.export_times(export)
     start, stop = max(old_times.min(), new_times.min()), min(old_times.max(), new_times.max())

@@ -51,7 +51,7 @@ def check_nothing_lost(path: str | PathLike[str], events: Events) -> None:
 
 
 class LoadedFiles:
-    """The revision that each file had when a model last read or wrote it: an optimistic lock."""
+    """An optimistic lock: the revision that each file had when a model last read or wrote it."""
 
     def __init__(self) -> None:
         self._seen: dict[Path, tuple[Revision, int]] = {}
@@ -98,7 +98,7 @@ def _erasures(state: State) -> int:
 
 
 def _lacking(old: Events, new: Events) -> Events:
-    """Two readings of one log may differ in their clocks, kinds of node and direction."""
+    """The events of `old` that `new` lacks, though their clocks, kinds or direction may differ."""
     try:
         times = new.schema.clock.converted(old.time, old.schema.clock)
     except LinkcastError:

@@ -1,4 +1,4 @@
-"""The refusal of an update that may be right, but probably isn't."""
+"""The error for an update that is probably a mistake, and that `force` would take."""
 
 from linkcast.errors import LinkcastError
 

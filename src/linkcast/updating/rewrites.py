@@ -17,7 +17,7 @@ _VOTERS, _BY_CHANCE = 200, 0.005
 
 @dataclass(frozen=True)
 class Rewrite:
-    """How to compare two sides' rows so that one kind of difference doesn't count."""
+    """One way in which an export may differ from the history, and how to compare despite it."""
 
     cause: str
     unit: int = 1
@@ -43,7 +43,7 @@ class Rewrite:
 
 
 def rewrites(missing: Events, unmatched: Events, export: Events, known: int) -> Iterator[Rewrite]:
-    """Those that could turn the `missing` events into the `unmatched` rows of `export`."""
+    """The rewrites that could turn the `missing` events into the `unmatched` rows of `export`."""
     clock, coarse = export.schema.clock, max(missing, export, key=resolution)
     fine, unit = sorted(map(resolution, (missing, export)))
     # One snapshot in ten is a multiple of ten by chance.

@@ -1,4 +1,4 @@
-"""An update's times beside the history's: outliers are refused, and gaps are named."""
+"""Checking an update's times against the history's: outliers are refused, and gaps are named."""
 
 import logging
 

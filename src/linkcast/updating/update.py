@@ -41,13 +41,13 @@ class Update(_Counts):
 
 @dataclass(frozen=True)
 class Export:
-    """Later input, in the ids and ticks of the history that it was read for."""
+    """The log of an update, once it is read with the history's schema and vocabulary."""
 
     events: Events
 
     @classmethod
     def read(cls, history: History, source: Any, **rules: Any) -> "Export":
-        """`rules` are keywords of `read_events`. A filter is kept; the others hold this once."""
+        """Reads `source`. `rules` are keywords of `read_events`, of which only a filter is kept."""
         if source is None and rules.get("nodes") is None:
             raise LinkcastError("There is nothing to add. Give events, or nodes= (--nodes).")
         if isinstance(source, Events) and source.schema.where:

@@ -1,4 +1,4 @@
-"""The result of a SQL query. No message holds the URL, which may hold a password."""
+"""Reading the result of a SQL query. No message holds the URL, which may hold a password."""
 
 import re
 from contextlib import suppress
@@ -23,7 +23,7 @@ def is_sqlite(path: Path) -> bool:
 
 
 def read_query(source: str, query: str | None) -> Table:
-    """`source` is a SQLAlchemy URL or an SQLite file. The connection may not write."""
+    """Runs `query`, read-only, on `source`: a SQLAlchemy URL or the path of an SQLite file."""
     import sqlalchemy as sql
 
     text = source.strip() if is_url(source) else f"sqlite:///{source}"

@@ -1,4 +1,4 @@
-"""Text in any encoding, as UTF-8."""
+"""Decoding text in any encoding to UTF-8."""
 
 import re
 
@@ -9,7 +9,7 @@ _WINDOWS = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}  # What th
 
 
 def as_utf8(data: bytes, origin: str, wanted: Wanted) -> tuple[bytes, str | None]:
-    """The text, and its encoding unless it is ASCII or says so itself, as UTF-16 does."""
+    """The text in UTF-8, and its encoding: None for ASCII, or if it has a UTF-16 mark."""
     marked = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else None
     encoding = wanted.given.encoding or marked
     if not encoding and b"\0" in data:

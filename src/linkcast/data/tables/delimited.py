@@ -1,4 +1,4 @@
-"""Delimited text: its separator, its comments, and the formats that put their facts in comments."""
+"""Reading delimited text: its separator, its comments, and what KONECT says in a comment."""
 
 import csv
 import io
@@ -65,7 +65,7 @@ def _records(lines: Iterable[str], sep: str) -> Iterator[tuple[range, Row]]:
 
 
 def _separator(lines: list[str], origin: str, wanted: Wanted) -> str:
-    """One that gives enough columns: of several, that which isolates most dates and numbers."""
+    """Infers the separator. Of those that give enough columns, it isolates the most values."""
     body, least = lines[len(lines) // 2 :], max(wanted.columns, 2)
 
     def fits(sep: str, among: list[str] = body, fewest: int = least) -> int:
@@ -118,7 +118,7 @@ def _without_comments(data: bytes, sep: str, width: int, wanted: Wanted) -> tupl
 
 
 def _as_konect(table: Table, first_comment: str) -> Table:
-    """KONECT's first line says what kind of graph follows. Its third column is a weight."""
+    """Applies what a KONECT file's first line declares. Any other table is left as it is."""
     if not (kind := re.match(r"% (bip|sym|asym)\b", first_comment)):
         return table
     notes = ["The file calls itself undirected. To read it so, give directed=False."]

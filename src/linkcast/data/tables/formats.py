@@ -1,4 +1,4 @@
-"""A file as a table. Its format is told by its content, and never by its name."""
+"""Reading a file as a table. Its format is told from its content, and never from its name."""
 
 import csv
 import io

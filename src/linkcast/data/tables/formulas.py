@@ -1,4 +1,4 @@
-"""Text that a spreadsheet would run as a formula gets an apostrophe, which reading takes off."""
+"""Escaping against CSV injection: text that a spreadsheet would run gets an apostrophe."""
 
 import re
 

@@ -24,7 +24,7 @@ def from_object(source: Any) -> Table:
 
 
 def from_frame(frame: pd.DataFrame, origin: str = "The table", **declared: Any) -> Table:
-    """A named or dated index gives columns, and so do nested records, under dotted names."""
+    """A DataFrame as a table. A named or dated index becomes columns, as do nested records."""
     if isinstance(index := frame.index, pd.DatetimeIndex | pd.PeriodIndex) or any(index.names):
         levels = {name or "time": index.get_level_values(n) for n, name in enumerate(index.names)}
         added = pd.DataFrame({name: level for name, level in levels.items() if name not in frame})
@@ -42,7 +42,7 @@ def from_arrow(table: Any) -> pd.DataFrame:
 
 
 def plain(frame: pd.DataFrame) -> pd.DataFrame:
-    """Bytes and decimals as text or integers: databases store ids in these types."""
+    """The frame with bytes and decimals as text or integers, since databases store ids so."""
     for n, (_, column) in enumerate(frame.items()):
         if column.dtype == object and pd.api.types.infer_dtype(column) in ("bytes", "decimal"):
             codes, values = pd.factorize(column)
@@ -70,7 +70,10 @@ def _records(cell: Any) -> list[dict]:
 
 
 def _from_networkx(graph: Any) -> Table:
-    """Nodes' `bipartite` attribute, 0 or 1, tells the kinds, and so an undirected edge's source."""
+    """A graph's edges as a table.
+
+    The nodes' `bipartite` attribute, 0 or 1, gives their kinds, and so an undirected edge's source.
+    """
     side, edges = dict(graph.nodes(data="bipartite")), list(graph.edges(data=True))
     declared, ids = {"directed": graph.is_directed()}, {node: node for node in side}
     if not graph.is_directed():

@@ -17,7 +17,11 @@ Row = list[str]
 def find_header(
     by_lines: dict[range, Row], comments: list[Row], wanted: Wanted, origin: str
 ) -> tuple[tuple[str, ...], int, int, dict[str, Any]]:
-    """The names, the line at which data starts, the number of titles, and `Table.declared`."""
+    """Finds the header among a file's first rows, which are keyed by the lines that they span.
+
+    It returns the columns' names, the line at which data starts, the number of title rows, and what
+    the header declares, as for `Table.declared`.
+    """
     spans, rows = list(by_lines), list(by_lines.values())
     if not rows:
         return (), 0, 0, {}
@@ -42,13 +46,13 @@ def is_value(cell: str) -> bool:
 
 
 def usual_width(rows: list[Row]) -> int:
-    """The widest that a fair share of the rows are: some exports leave off empty last cells."""
+    """The most cells that a fair share of the rows have. Some exports omit empty last cells."""
     counts = Counter(map(len, rows))
     return max((w for w, count in counts.items() if 3 * count >= max(counts.values())), default=0)
 
 
 def _guess(rows: list[Row], wanted: Wanted) -> tuple[int, int | None, bool]:
-    """The first row like those further down, the header, and whether its names prove it one."""
+    """The first row of data, the header's row if any, and whether its names prove it a header."""
     body, top, least = rows[len(rows) // 2 :], rows[:_TITLE_ROWS], wanted.columns
     sample = [row[:LEADING_COLUMNS] for row in body[:: max(len(body) // 15, 1)]]
     cells = [(n, cell) for row in sample for n, cell in enumerate(row) if cell.lower() not in GAPS]

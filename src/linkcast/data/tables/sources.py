@@ -1,4 +1,4 @@
-"""Anything that holds a table: files, folders, patterns, databases, objects, and lists of them."""
+"""Opening any source of a table: files, folders, globs, databases, objects and lists of them."""
 
 # pathlib's tests raise on a name that is too long, and its glob takes no absolute pattern.
 # ruff: noqa: PTH100, PTH111, PTH112, PTH207
@@ -66,7 +66,7 @@ def _open_one(source: Any, wanted: Wanted) -> Table:
 
 
 def _stacked(parts: list[tuple[Table, dict[str, str]]]) -> Table:
-    """Each part has its partition keys: Spark keeps columns in folders, as in day=2024-03-04."""
+    """One table of all parts. Each comes with its folders' partition keys, as in day=2024-03-04."""
     names: dict[tuple[str, int], str] = {}
     places = []
     for own in ([*table.names, *keys] for table, keys in parts):

@@ -37,13 +37,13 @@ class Layout:
 
     @property
     def hint(self) -> "Layout":
-        """What is likely to hold for another file from the same place: a legacy code page."""
+        """The part that should hold for other files from the same place: a legacy code page."""
         return Layout(encoding=None if self.encoding == "utf-8" else self.encoding)
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller expects, which helps to find the table in a file."""
+    """What the caller expects of a table, which helps to find its separator and its header."""
 
     columns: int = 3  # The fewest that will do. Three or more means a time in every row.
     names: tuple[str, ...] = ()  # Those that its header may have.
@@ -53,6 +53,8 @@ class Wanted:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A table from any source. `head` has its first rows, and `load` parses them all."""
+
     origin: str  # What messages call it.
     names: tuple[str, ...]  # The header, or without one the columns' positions.
     head: pd.DataFrame  # At least the first `HEAD_ROWS` rows. Columns go by position.
@@ -91,6 +93,7 @@ class Table:
         raise LinkcastError(f"{self.origin} has no column {key!r}. {advice}{self.listing()}")
 
     def listing(self) -> str:
+        """A sentence that lists the columns, for an error message."""
         if not self.named:
             return f"It has no header (see --header): its columns are 0 to {len(self.names) - 1}."
         shown = ", ".join(repr(name[:40]) for name in self.names[:20])
@@ -101,6 +104,7 @@ class Table:
         return distinct_texts(self.head[position][:HEAD_ROWS].astype(str))[1]
 
     def mostly(self, position: int, test: Callable[[str], bool]) -> bool:
+        """Whether most of the distinct texts near the top of a column pass the test."""
         sample = self.sample(position)[:15]
         return 2 * sum(map(test, sample)) > len(sample)
 

@@ -1,4 +1,4 @@
-"""The bytes of a file, unpacked within a limit."""
+"""Reading a file's bytes, and decompressing them up to a limit."""
 
 import bz2
 import gzip
@@ -44,7 +44,7 @@ def check_expansion(unpacked: int, packed: int, path: str | Path) -> None:
 
 
 def _opened(data: bytes, path: Path) -> IO[bytes] | None:
-    """What is packed in the data. A workbook counts as not packed."""
+    """A stream of what is packed in the data, or None if it isn't packed or is a workbook."""
     if not data.startswith(ZIP):
         packing = next((m for magic, m in _PACKINGS.items() if re.match(magic, data)), None)
         return packing and packing.open(io.BytesIO(data))

@@ -24,13 +24,17 @@ from linkcast.errors import LinkcastError
 _ORDERINGS: dict[type, Any] = {ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 _MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
 _TOKEN = re.compile(
-    r"""("[^"]*"|'[^']*')|`([^`]*)`|([<>=!]=|<>|=)|(?<![\w.])([^\W\d]\w*(?:\.[^\W\d]\w*)*)"""
+    r"""("[^"]*"|'[^']*')|`([^`]*)`|([<>=!]=|<>|=|&&?|\|\|?)|(?<![\w.])([^\W\d]\w*(?:\.[^\W\d]\w*)*)"""
 )
+_OPERATORS = {"=": "==", "<>": "!=", "&": " and ", "&&": " and ", "|": " or ", "||": " or "}
 _KEYWORDS = {"and": "and", "or": "or", "not": "not", "in": "in", "true": "True", "false": "False"}
 
 
 class Filter:
-    """Comparisons of columns with values. A position stands for that name of `header`."""
+    """A parsed `where` or `target`: comparisons of columns with values.
+
+    A column that is given by position stands for the name at that position of `header`.
+    """
 
     def __init__(self, text: str, header: Sequence[str] = ()) -> None:
         self.text, self.columns, self._header = text, list[str](), header
@@ -46,7 +50,7 @@ class Filter:
             ) from error
 
     def keeps(self, table: Table, frame: pd.DataFrame, time_format: str | None) -> Bools:
-        """`[rows]`: which rows pass. A gap passes `!=` and `not in`, and no other comparison."""
+        """Which rows pass. A gap passes `!=` and `not in`, and no other comparison."""
 
         def passing(name: str, op: type, value: Any) -> Bools:
             column = table.column(frame, table.position(name))
@@ -64,7 +68,7 @@ class Filter:
         return [bound for name, _, bound in below if folded(name) == folded(column)]
 
     def _compiled(self, node: ast.expr) -> Callable[[list[Bools]], Bools]:
-        """What combines the results of all comparisons into this node's."""
+        """A function from the results of all comparisons to the result of this node."""
         match node:
             case ast.BoolOp(_, parts):
                 tests = list(map(self._compiled, parts))
@@ -89,10 +93,10 @@ class Filter:
         return itemgetter(len(self._comparisons) - 1)
 
     def _as_python(self, token: re.Match[str]) -> str:
-        """Columns become `_0`, `_1`..., so that they may have any name, `from` included."""
-        quoted, backticked, comparison, word = token.groups()
-        if quoted or comparison:
-            return repr(quoted[1:-1]) if quoted else {"=": "==", "<>": "!="}.get(token[0], token[0])
+        """A token in Python's syntax. Columns become `_0`, `_1`..., so that any name will do."""
+        quoted, backticked, operator, word = token.groups()
+        if quoted or operator:
+            return repr(quoted[1:-1]) if quoted else _OPERATORS.get(operator, operator)
         if word and word.lower() in _KEYWORDS:
             return _KEYWORDS[word.lower()]
         name, header = word or backticked, self._header
@@ -102,7 +106,7 @@ class Filter:
 
 
 def _time_signs(column: pd.Series, values: list[str], time_format: str | None) -> Floats:
-    """`[values, rows]`: -1 before each time, 0 at it, 1 after it. A bare date is its whole day."""
+    """Compares rows with times: -1 before, 0 at, 1 after. A bare date is its whole day."""
     times = read_times(column, time_format)
     clock, signs = Clock.of(times), np.full((len(values), len(column)), np.nan, np.float16)
     ticks = clock.ticks(times)
@@ -113,7 +117,7 @@ def _time_signs(column: pd.Series, values: list[str], time_format: str | None) -
 
 
 def _among(column: pd.Series, values: list[Any], time_format: str | None) -> Bools:
-    """Values match as ids do, numbers also by value (2.5 is "2.50"), and dates as dates."""
+    """Which rows are among the values: as ids, as numbers (2.5 is "2.50") or as dates."""
     cells = IdColumn.of(column)
     texts = pd.Series(cells.texts, dtype=object)
     found = texts.isin([canonical_text(value) for value in values])

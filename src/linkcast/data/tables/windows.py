@@ -1,4 +1,4 @@
-"""The window of a table of probabilities, in memory and in a file, without a column for it.
+"""Recording which window a forecast is for, in a DataFrame or a file, without a column for it.
 
 A DataFrame has it in `attrs`, which Parquet keeps. CSV has no room for it that every reader would
 pass over, so a hidden index in the file's folder lists it under the hash of the file's bytes.
@@ -34,7 +34,10 @@ def note_window(path: str | os.PathLike[str], window: list[str]) -> None:
 
 
 def window_of(table: Any) -> list[str] | None:
-    """Of a DataFrame or a file. A file may have been renamed, or moved to a folder below."""
+    """The window that a DataFrame or a file of forecasts is for, or None if it isn't recorded.
+
+    A file may have been renamed, or moved to a folder below.
+    """
     if not isinstance(table, str | os.PathLike):
         return getattr(table, "attrs", {}).get(WINDOW)
     if not (file := resolved(table)).is_file():

@@ -1,4 +1,4 @@
-"""Results as CSV, Parquet or JSON Lines, a chunk at a time."""
+"""Writing results as CSV, Parquet or JSON Lines, a chunk at a time."""
 
 import csv
 import gzip
@@ -34,10 +34,12 @@ def table_format(path: str | os.PathLike[str]) -> str:
 
 
 def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> int:
-    """Write a table, or its chunks, and return the number of rows.
+    """Writes a table, whole or not at all, and returns the number of rows.
 
-    The name picks the format, and `.gz` packs it; "-" is CSV on standard output. A file appears
-    whole or not at all.
+    Args:
+        frames: A DataFrame, or an iterable of them such as `forecast_chunks` gives.
+        path: A .csv, .tsv or .jsonl file, each also with .gz, or a .parquet file. "-" is CSV on
+            standard output.
     """
     chunks = [frames] if isinstance(frames, pd.DataFrame) else frames
     if os.fspath(path) == "-":
