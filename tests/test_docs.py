@@ -48,18 +48,53 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(code, names)
 
 
-@each_page
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
-    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
-        assert (page.parent / target).exists(), target
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    dead = []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", text):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            dead.append(f"{path}#{anchor}")
+    assert not dead
 
 
-def test_every_command_and_flag_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    for name, command in COMMANDS.items():
-        assert f"linkcast {name}" in manual
-        for option in command.params:
-            if option.param_type_name == "option":
-                flags = option.opts + option.secondary_opts
-                assert any(flag in manual for flag in flags), (name, flags)
+def section(heading):
+    """The text of the commands page from this heading to the next one of its level or above."""
+    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    found = re.search(rf"^(#+) {heading}\n(.*?)(?=^(?!\1#)#+ |\Z)", text, re.M | re.S | re.I)
+    assert found, f"commands.md has no section {heading!r}"
+    return found[2]
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text))
+
+
+def options_of(name):
+    """Each option's spellings."""
+    options = (x for x in COMMANDS[name].params if x.param_type_name == "option")
+    return [{*option.opts, *option.secondary_opts} for option in options]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_flag_is_in_its_commands_section_or_in_shared_ones_that_it_links_to(name):
+    text = section(name)
+    for group in re.findall(r"\]\(#(\w+)-flags\)", text):
+        text += section(f"{group} flags")
+    assert not [flags for flags in options_of(name) if not flags & flags_in(text)]
+
+
+def test_the_commands_page_names_no_flag_that_is_gone():
+    real = set().union(*(flags for name in COMMANDS for flags in options_of(name)))
+    assert flags_in(section("Commands")) <= real
