@@ -5,11 +5,14 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from linkcast.errors import LinkcastError
 
 T = TypeVar("T")
+
+_is_alone = ContextVar("is_alone", default=False)
 
 
 def join() -> None:
@@ -43,7 +46,8 @@ def go_alone() -> None:
 
 def world() -> tuple[int, int]:
     """This process's rank, and the number of processes."""
-    return (group.get_rank(), group.get_world_size()) if (group := _group()) else (0, 1)
+    group = None if _is_alone.get() else _group()
+    return (group.get_rank(), group.get_world_size()) if group else (0, 1)
 
 
 def gather(value: T) -> list[T]:
@@ -57,8 +61,20 @@ def gather(value: T) -> list[T]:
     return values
 
 
+def gather_on_first(value: T) -> list[T]:
+    """As `gather` in the first process. The others receive nothing, and get an empty list."""
+    rank, ranks = world()
+    values: list[Any] = [] if rank else [value] * ranks
+    if ranks > 1:
+        from torch.distributed import gather_object
+
+        with collective():
+            gather_object(value, values or None)
+    return values
+
+
 def check_same_log(fingerprint: int) -> None:
-    """All processes must call this."""
+    """Refuses processes whose histories have different fingerprints. All must call this."""
     if len(set(gather(fingerprint))) > 1:
         raise LinkcastError(
             "The processes of this job hold different events. Give every machine the same log, "
@@ -66,16 +82,27 @@ def check_same_log(fingerprint: int) -> None:
         )
 
 
-def on_first(action: Callable[[], None]) -> None:
-    """The first process acts while the others wait, and its error is raised in all of them."""
-    failure = None
+def on_each(action: Callable[[], T]) -> list[T]:
+    """Every process acts as a world of one, and then gets all results, or the first error."""
+    outcome: T | LinkcastError
+    token = _is_alone.set(True)
     try:
-        if world()[0] == 0:
-            action()
+        outcome = action()
     except LinkcastError as error:
-        failure = error
-    if first := gather(failure)[0]:
-        raise failure or first
+        outcome = error
+    finally:
+        _is_alone.reset(token)
+    outcomes: list[Any] = gather(outcome)
+    for each in (outcome, *outcomes):
+        if isinstance(each, LinkcastError):
+            raise each
+    return outcomes
+
+
+def on_first(action: Callable[[], T]) -> T:
+    """The first process acts as a world of one. All wait for its result, or its error."""
+    results: list[Any] = on_each(action if world()[0] == 0 else lambda: None)
+    return results[0]
 
 
 @contextmanager

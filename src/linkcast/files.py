@@ -1,4 +1,4 @@
-"""Atomic writes: a crash or a full disk leaves the old file whole, and readers stay the same."""
+"""Atomic writes: a crash or a full disk leaves the old file whole, and its permissions are kept."""
 
 import errno
 import glob
@@ -53,9 +53,8 @@ def atomic_write(path: str | os.PathLike[str], *, is_model: bool = False) -> Ite
 
     Only a model may replace a model file.
     """
-    target = resolved(path)
-    try:
-        given = Path(path).expanduser()
+    target, given = resolved(path), Path(path).expanduser()
+    with writing(path):
         if given.is_char_device() or given.is_fifo():  # Renaming would destroy /dev/null.
             yield given
             return
@@ -65,6 +64,13 @@ def atomic_write(path: str | os.PathLike[str], *, is_model: bool = False) -> Ite
             yield draft
             if not is_model:
                 check_not_a_model(path)  # One may have been saved there meanwhile.
+
+
+@contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns the system's refusal to write `path` into an error for the user."""
+    try:
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:

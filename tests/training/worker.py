@@ -2,10 +2,12 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 
 import linkcast as lc
 from linkcast.distributed import gather, join, world
+from linkcast.storage import locked
 from tests.logs import all_pairs, habit_log
 
 CHOICES = {
@@ -31,7 +33,10 @@ if __name__ == "__main__":
     join()
     everyone = gather(results())
     saved = Path(sys.argv[1]).with_suffix(".linkcast")
-    lc.Forecaster("recency", horizon="5d").fit(habit_log(), calibrate=False).save(saved)
+    model = lc.Forecaster("recency", horizon="5d").fit(habit_log(), calibrate=False)
+    with locked(saved):  # It must hold up none of the processes that `save` waits for.
+        time.sleep(1 if world()[0] == 0 else 0)
+        model.save(saved)
     assert saved.exists()  # In every process, as soon as `save` returns.
     if world()[0] == 0:
         Path(sys.argv[1]).write_text(json.dumps(everyone))

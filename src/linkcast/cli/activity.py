@@ -54,6 +54,6 @@ def activity(
     heading("Activity")
     say(f"  Window: {window}.")
     say(f"  Expect {active} to be active, with {total}.")
-    Delivery([table.sort_values("expected", ascending=False, kind="stable")], out).show()
+    Delivery.of([table.sort_values("expected", ascending=False, kind="stable")], out).show()
     if save:
         say(f"Saved the model to {save}.")

@@ -18,7 +18,7 @@ def explain(
     from linkcast.forecaster import load
 
     table = load(model).explain(pairs, as_of, horizon, label=label)
-    Delivery([table], out).show()
+    Delivery.of([table], out).show()
     say(
         f"A pair's log-odds are the sum of its contributions and of the base, "
         f"{table.attrs['base']:.6f}, which is what two unknown ids get."

@@ -8,14 +8,17 @@ from typer import Option
 
 from linkcast.cli import models
 from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
-from linkcast.cli.output import Delivery, check_outputs, drain
+from linkcast.cli.output import Delivery, check_outputs
+from linkcast.cli.parts import own_part
 from linkcast.cli.question import Question
 from linkcast.cli.terminal import complain, heading, say
-from linkcast.distributed import is_follower
+from linkcast.distributed import gather, is_follower, on_each
 
 if TYPE_CHECKING:
     from linkcast import Events, Forecaster
     from linkcast.backtesting import Backtest
+    from linkcast.fitting.lists import TopLists
+    from linkcast.report.excerpt import Excerpt
 
 ReportFile = Annotated[Path | None, Option(metavar="FILE", help="Write an HTML report.")]
 
@@ -39,8 +42,9 @@ def forecast(
 ) -> None:
     """Forecast the next window's links from a log, or from a saved model without training."""
     inputs = [*source.files, *question.files, *(reading.nodes or [])]
+    outputs = {"out": out, "save": save, "report": report, "checkpoint": checkpoint}
     if not is_follower():
-        check_outputs(inputs, out=out, save=save, report=report, checkpoint=checkpoint)
+        check_outputs(inputs, in_parts=True, **outputs)
     from linkcast.fitting import questions
     from linkcast.report import add_backtest, saved_backtest, write_report
     from linkcast.report.excerpt import Excerpt
@@ -63,22 +67,35 @@ def forecast(
         tested = add_backtest(forecaster, **arguments)
     lists = questions.Question(**arguments).lists(forecaster.fitted)
     excerpt = Excerpt(lists.top.outlook, question.per)
-    chunks = excerpt.passing(lists)
-    if is_follower():
-        if save:
-            forecaster.save(save)  # Waits for the first process to write it.
-        return drain(chunks)
     _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
         models.save_model(forecaster, save, force)
-    Delivery(chunks, out).show(excerpt.likeliest)
+    delivery = _deliver(lists, excerpt, out)
+    if is_follower():
+        return
+    delivery.show(excerpt.likeliest)
     _tell_hits(excerpt.hits(), excerpt.all_rows)
     if save:
         say(f"Saved the model to {save}.")
     if report:
         write_report(forecaster, report, excerpt, backtest=False, **arguments)
         say(f"Wrote the report to {report}.")
-    return None
+
+
+def _deliver(lists: "TopLists", excerpt: "Excerpt", out: Path | None) -> Delivery:
+    """Under torchrun each process writes its own Parquet part, or else sends the first its rows.
+
+    Either way, the first one's `excerpt` is then of the whole forecast.
+    """
+    with own_part(out) as part:
+        if not (part and all(gather(part.parent.is_dir()))):
+            chunks = excerpt.passing(replace(lists, to_first=True))
+            return replace(Delivery.of(chunks, None if is_follower() else part or out), out=out)
+        share = lists.share()
+        on_each(lambda: Delivery.of(excerpt.passing(share), part).rows)
+    excerpt.gather()
+    delivery = Delivery(out, excerpt.all_rows)
+    return replace(delivery, first=[excerpt.likeliest(delivery.room)])
 
 
 def _announce(events: "Events") -> None:

@@ -38,7 +38,7 @@ def missing(
     snapshot = window_text(clock, *forecaster.window())
     say(f"  Snapshot: {snapshot}.")
     models.tell_notes(forecaster)
-    Delivery([forecaster.missing(k)], out).show()
+    Delivery.of([forecaster.missing(k)], out).show()
     if save:
         models.save_model(forecaster, save, force)
         say(f"Saved the model to {save}.")

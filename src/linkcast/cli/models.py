@@ -7,6 +7,7 @@ from typer import Option
 
 from linkcast.cli.options import Modelling, Reading
 from linkcast.cli.terminal import heading, say, show_table
+from linkcast.distributed import is_follower, on_first
 from linkcast.errors import LinkcastError
 
 if TYPE_CHECKING:
@@ -46,16 +47,20 @@ def check_save(path: Path | None, events: "Events", force: bool) -> None:
     """Refuses a `--save` that would lose a model file's events. Call it before a fit, too."""
     from linkcast.updating import check_nothing_lost
 
-    if path and not force:
+    if path and not force and not is_follower():
         check_nothing_lost(path, events)
 
 
 def save_model(forecaster: "Forecaster", path: Path, force: bool) -> None:
+    """Under torchrun every process must call this. The lock is free while they wait."""
     from linkcast.storage import locked
 
-    with locked(path):
-        check_save(path, forecaster.history.events, force)  # An update may have run meanwhile.
-        forecaster.save(path)
+    def save() -> None:
+        with locked(path):
+            check_save(path, forecaster.history.events, force)  # An update may have run meanwhile.
+            forecaster.save(path)
+
+    on_first(save)
 
 
 def tell_events(events: "Events") -> None:

@@ -1,10 +1,13 @@
 """Where a command's results go: checked before the work starts, and written as they come."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
+from linkcast.cli.parts import is_folder_of_parts
 from linkcast.cli.terminal import leave_stdout_to_data, say, show_table
 from linkcast.errors import LinkcastError
 from linkcast.files import check_not_a_model, resolved
@@ -17,8 +20,13 @@ _SHOWN_ROWS = 10
 _SHOWN_WITHOUT_A_FILE = 30
 
 
-def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None:
-    """Refuses outputs, given by flag name, that can't be written or would replace another file."""
+def check_outputs(
+    inputs: Iterable[Path | None], in_parts: bool = False, **outputs: Path | None
+) -> None:
+    """Refuses outputs, given by flag name, that can't be written or would replace another file.
+
+    With `in_parts`, `out` may be the folder of an earlier table's parts.
+    """
     from linkcast.data import table_format
 
     out = outputs.get("out")
@@ -30,9 +38,9 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
         if path is None:
             continue
         for other, owner in taken:
-            if _same_file(path, other):
+            if _same_file(path, other) or (is_folder_of_parts(path) and _is_in(path, other)):
                 raise LinkcastError(f"--{flag} {path} would overwrite {owner}. Use another name.")
-        if obstacle := _obstacle(path):
+        if obstacle := _obstacle(path, in_parts and flag == "out"):
             raise LinkcastError(f"Cannot write --{flag} {path}: {obstacle}.")
         if flag != "save":
             check_not_a_model(path)
@@ -41,48 +49,54 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
         table_format(out)
 
 
+@dataclass
 class Delivery:
-    """Writes a table to `out`, if there is one, and keeps its first rows to show."""
+    """A table that was written to `out`, if there is one, and its first rows, to show."""
 
-    def __init__(self, chunks: "Iterable[pd.DataFrame]", out: Path | None) -> None:
+    out: Path | None
+    rows: int = 0
+    first: "list[pd.DataFrame]" = field(default_factory=list)
+
+    @classmethod
+    def of(cls, chunks: "Iterable[pd.DataFrame]", out: Path | None) -> Self:
+        """Writes the chunks as they come."""
         from linkcast.data import write_table
 
-        self._out, self._rows = out, 0
-        self._room = _SHOWN_ROWS if out else _SHOWN_WITHOUT_A_FILE
-        self._first: list[pd.DataFrame] = []
+        delivery = cls(out)
         if out:
-            write_table(self._noting(chunks), out)
+            write_table(delivery._noting(chunks), out)
         else:
-            drain(self._noting(chunks))
+            deque(delivery._noting(chunks), maxlen=0)
+        return delivery
+
+    @property
+    def room(self) -> int:
+        """How many rows are shown at most."""
+        return _SHOWN_ROWS if self.out else _SHOWN_WITHOUT_A_FILE
 
     def show(self, likeliest: "Callable[[int], pd.DataFrame] | None" = None) -> None:
         """Where there isn't room for all rows, `likeliest` gives that many to show."""
         import pandas as pd
 
-        likeliest = likeliest if self._rows > self._room else None
-        if not self._rows:
+        likeliest = likeliest if self.rows > self.room else None
+        if not self.rows:
             say("There are no rows.")
-        elif self._out != STDOUT:
-            rows = likeliest(self._room) if likeliest else pd.concat(self._first)
+        elif self.out != STDOUT:
+            rows = likeliest(self.room) if likeliest else pd.concat(self.first)
             say("\nThe likeliest rows:" if likeliest else "")
             show_table(_labels_beside_ids(rows))
             say()
-        if self._out:
-            say(f"Wrote {self._rows:,} rows to {'stdout' if self._out == STDOUT else self._out}.")
-        elif self._rows > self._room:
-            say(f"These are {self._room} of {self._rows:,} rows. Write them all with --out FILE.")
+        if self.out:
+            say(f"Wrote {self.rows:,} rows to {'stdout' if self.out == STDOUT else self.out}.")
+        elif self.rows > self.room:
+            say(f"These are {self.room} of {self.rows:,} rows. Write them all with --out FILE.")
 
     def _noting(self, chunks: "Iterable[pd.DataFrame]") -> "Iterator[pd.DataFrame]":
         for chunk in chunks:
-            if self._rows < self._room:
-                self._first.append(chunk.head(self._room - self._rows))
-            self._rows += len(chunk)
+            if self.rows < self.room:
+                self.first.append(chunk.head(self.room - self.rows))
+            self.rows += len(chunk)
             yield chunk
-
-
-def drain(chunks: Iterable[object]) -> None:
-    for _ in chunks:
-        pass
 
 
 def _labels_beside_ids(rows: "pd.DataFrame") -> "pd.DataFrame":
@@ -97,13 +111,17 @@ def _same_file(one: Path, other: Path) -> bool:
     return one.samefile(other) if one.exists() and other.exists() else one == other
 
 
-def _obstacle(path: Path) -> str | None:
+def _is_in(folder: Path, file: Path) -> bool:
+    return resolved(file).parent == resolved(folder)
+
+
+def _obstacle(path: Path, in_parts: bool) -> str | None:
     folder, path = resolved(path).parent, path.expanduser()
     if path == STDOUT:
         return "only --out can go to stdout. Give a file's name"
     if path.is_char_device() or path.is_fifo():
         return None
-    if path.is_dir():
+    if path.is_dir() and not (in_parts and is_folder_of_parts(path)):
         return "it is a folder. Give a file's name"
     if not folder.is_dir():
         return f"the folder {path.parent} doesn't exist. Create it first"

@@ -28,7 +28,7 @@ def score(
     schema = forecaster.history.schema
     asked = read_pairs(pairs, schema)
     say(f"Window: {window_text(schema.clock, *forecaster.window(as_of, horizon))}.")
-    Delivery([forecaster.score(asked, as_of, horizon, label=label)], out).show()
+    Delivery.of([forecaster.score(asked, as_of, horizon, label=label)], out).show()
     mean, low, high = map(rounded, forecaster.expected_hits(asked, as_of, horizon))
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
 

@@ -1,5 +1,7 @@
 """A past forecast beside what came true."""
 
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from linkcast.arrays import Floats, Ints
 from linkcast.data.numbers import read_numbers
 from linkcast.data.tables import Wanted, open_table
+from linkcast.data.tables.sources import files_of
 from linkcast.data.tables.windows import window_of
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
@@ -45,7 +48,7 @@ def check(
         raise LinkcastError("check is for a calibrated model with task='forecast'. Fit one.")
     _, src, dst = named_pairs(history, forecast)
     probability = _probabilities(forecast, len(src))
-    known = _stated_window(fitted, window_of(forecast), as_of, horizon)
+    known = _stated_window(fitted, _own_window(forecast), as_of, horizon)
     start, end = known or _recognised_window(fitted, src, dst, probability, horizon)
     if start < history.time[0]:
         raise LinkcastError(
@@ -98,6 +101,12 @@ def _probabilities(forecast: Any, rows: int) -> Floats:
         "A forecast needs the columns src, dst and probability, with a number from 0 to 1 in every "
         "row. Give the table that forecast or score made."
     )
+
+
+def _own_window(forecast: Any) -> list[str] | None:
+    """Each part of a folder knows it."""
+    is_path = isinstance(forecast, str | PathLike)
+    return window_of(files_of(Path(forecast).expanduser())[0] if is_path else forecast)
 
 
 def _stated_window(

@@ -1,13 +1,14 @@
 """Top-k lists for many nodes: in bounded chunks, shared among processes, in the log's own ids."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Ints
-from linkcast.distributed import check_same_log, gather, world
+from linkcast.distributed import check_same_log, gather, gather_on_first, world
 from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.naming import Named, with_window
 from linkcast.fitting.why import Why
@@ -20,29 +21,38 @@ _PAIRS_PER_FRAME = 1 << 21
 
 @dataclass(frozen=True)
 class TopLists:
+    """The answer to one `forecast` question. Nothing is scored until frames are asked for."""
+
     top: TopK
     queries: Named
     labelling: Labelling
     why: Why | None = None
     with_estimates: bool = False
     """Whether frames also have the fields of each row's `Estimate`."""
+    to_first: bool = False
+    """Whether only the first process of a job is to get the frames."""
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """At least one frame, so that an empty forecast still has its columns.
 
         Processes take chunks in turn, and each of them yields them all.
         """
+        self._check_same_log()
         chunks, (rank, ranks) = self._chunks(), world()
-        history = self.top.outlook.history
-        check_same_log(history.fingerprint(len(history)))
-        turns = range(0, len(chunks), ranks)
+        turns, collect = range(0, len(chunks), ranks), gather_on_first if self.to_first else gather
         for turn in track(turns, "Forecasting", len(turns)):
             own = chunks[turn : turn + ranks][rank : rank + 1]
-            for frames in gather([self._frame(rows) for rows in own]):
+            for frames in collect([self._frame(rows) for rows in own]):
                 yield from frames
 
+    def share(self) -> Self:
+        """This process's run of the lists. In order of rank, the shares make up the whole."""
+        self._check_same_log()
+        rank, ranks = world()
+        return replace(self, queries=Named(*(np.array_split(x, ranks)[rank] for x in self.queries)))
+
     def own_frames(self) -> Iterator[pd.DataFrame]:
-        """The same, made by this process alone."""
+        """As `frames`, but all made by this process."""
         return map(self._frame, self._chunks())
 
     def frame(self) -> pd.DataFrame:
@@ -69,6 +79,10 @@ class TopLists:
             best = best[~pd.DataFrame(ends.T).duplicated().to_numpy()]
         best = best.head(k).reset_index(drop=True)
         return best.assign(rank=np.arange(1, len(best) + 1))
+
+    def _check_same_log(self) -> None:
+        history = self.top.outlook.history
+        check_same_log(history.fingerprint(len(history)))
 
     def _chunks(self) -> list[slice]:
         count = len(self.queries.nodes)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from linkcast.arrays import Ints
 from linkcast.data import Role
+from linkcast.distributed import gather_on_first
 from linkcast.fitting.lists import TopLists
 from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.predictor import Estimate
@@ -58,6 +59,17 @@ class Excerpt:
             sizes = lists.sort_values("max", ascending=False, kind="stable")["size"]
             rows = rows[np.isin(owner, sizes.index[sizes.cumsum() <= max(MOST_ROWS, sizes.max())])]
         self.rows = rows
+
+    def gather(self) -> None:
+        """Adds the other processes' excerpts, each of its own share, to the first one's."""
+        for rows, *totals in gather_on_first((self.rows, *self._totals))[1:]:
+            totals = [own + other for own, other in zip(self._totals, totals, strict=True)]
+            self.add(rows if len(rows) else self.rows[:0])
+            self.all_rows, self.all_lists, self.promised = totals
+
+    @property
+    def _totals(self) -> tuple[int, int, float]:
+        return self.all_rows, self.all_lists, self.promised
 
     def likeliest(self, count: int) -> pd.DataFrame:
         rows = self.rows.sort_values("probability", ascending=False, kind="stable").head(count)

@@ -16,7 +16,7 @@ import numpy as np
 
 from linkcast.arrays import State
 from linkcast.errors import LinkcastError
-from linkcast.files import copy_access, resolved, sync_folder
+from linkcast.files import copy_access, resolved, sync_folder, writing
 from linkcast.storage.container import read_state, saved_checksum
 
 _ARRAY = "$array"
@@ -72,7 +72,7 @@ class Journal:
         """Returns once the entries are on the disk. `revision` must be the present one."""
         values = entries if revision.length else [revision.checksum, *entries]
         text = b"".join(_line(json.dumps(x, default=_as_json).encode()) for x in values)
-        try:
+        with writing(self.path):
             if not revision.length:
                 self.discard()
                 self.path.touch(0o600, exist_ok=False)
@@ -83,11 +83,6 @@ class Journal:
                 file.write(text)
                 file.flush()
                 os.fsync(file.fileno())
-        except OSError as error:
-            raise LinkcastError(
-                f"Cannot write {self.path}: {error.strerror or error}. "
-                "Check that its folder may be written to and has space."
-            ) from error
         return revision._replace(length=revision.length + len(text))
 
     def discard(self) -> None:

@@ -7,6 +7,7 @@ from os import PathLike
 
 from filelock import FileLock, Timeout
 
+from linkcast.distributed import is_follower
 from linkcast.errors import LinkcastError
 from linkcast.files import resolved
 
@@ -19,7 +20,13 @@ def locked(path: str | PathLike[str]) -> Iterator[None]:
 
     The lock is on a hidden file beside `path`, since saving replaces `path` itself. The system
     releases it when its holder dies. A thread may take it again while it holds it.
+
+    Under torchrun only the first process saves, so only it locks. It would otherwise wait in `save`
+    for processes that wait for the lock.
     """
+    if is_follower():
+        yield
+        return
     target = resolved(path)
     if not target.parent.is_dir():
         raise LinkcastError(f"The folder of {path} doesn't exist. Check the path.")
