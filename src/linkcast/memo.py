@@ -26,6 +26,10 @@ class Memo:
         """The value, or None."""
         return self._values.get(key)
 
+    def values(self) -> list[Any]:
+        """The oldest first."""
+        return list(self._values.values())
+
     def put(self, key: Hashable, value: T) -> T:
         self._values = dict([*self._values.items(), (key, value)][-self._size :])
         return value

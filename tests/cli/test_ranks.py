@@ -84,7 +84,7 @@ def test_each_rank_writes_its_own_part_of_a_parquet_forecast(run, orders):
     assert [len(pd.read_parquet(part)) for part in sorted(folder.iterdir())] == [200, 190]
     assert {part.stat().st_mode & 0o777 for part in folder.iterdir()} == {0o600}
     pd.testing.assert_frame_equal(pd.read_parquet(folder), wanted, rtol=1e-4)
-    assert Path(".stdout").read_text().startswith(alone)
+    assert Path(".stdout").read_text().count(alone.partition("The likeliest")[2]) == 1
     assert not list(Path().glob("*.tmp"))
 
     later = lc.load("shop.linkcast").update(orders.assign(date=orders.date + pd.Timedelta("63D")))

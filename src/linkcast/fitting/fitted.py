@@ -154,6 +154,11 @@ class Fitted:
         return Outlook(window, monotone, context, Cut.untrained(), model.candidate_count)
 
     @cached_property
+    def top_ks(self) -> Memo:
+        """The latest searches over all known nodes, whose tables small questions share."""
+        return Memo(8)
+
+    @cached_property
     def _outlooks(self) -> Memo:
         return Memo(4)
 

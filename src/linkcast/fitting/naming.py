@@ -42,8 +42,9 @@ def named_nodes(history: History, ids: Any, role: Role) -> Named:
         nodes = history.seen_as(role)
         return Named(nodes, history.vocabulary.labels(nodes))
     given = IdColumn.of(_listed(history, ids, role))
-    labels = given.labels[~pd.Index(given.texts, object).duplicated()]
-    nodes = _nodes(history, labels, role)
+    distinct = ~pd.Index(given.texts, object).duplicated() if len(given.texts) > 1 else slice(None)
+    labels = given.labels[distinct]
+    nodes = _nodes(history, IdColumn(np.arange(len(labels)), labels, given.texts[distinct]), role)
     labels[nodes >= 0] = history.vocabulary.labels(nodes[nodes >= 0])
     return Named(nodes, narrowed(labels))
 

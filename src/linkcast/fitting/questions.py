@@ -85,6 +85,16 @@ class Question:
         )
 
     def lists(self, fitted: Fitted, task: str = "forecast") -> TopLists:
+        top = self.search(fitted, task)
+        asked = self.destinations if self.per == "dst" else self.sources
+        queries = named_nodes(fitted.history, asked, self.per)
+        if self.per == "dst":
+            queries = Named(*(x[~self.excluded(top.outlook)[queries.nodes]] for x in queries))
+        why = self.why(fitted) if self.explain else None
+        return TopLists(top, queries, Labelling(fitted.history.events, self.label), why)
+
+    def search(self, fitted: Fitted, task: str = "forecast") -> TopK:
+        """`top_k` for the fit's own window. It is kept if it chooses from all known nodes."""
         if task != fitted.settings.task:
             raise LinkcastError(
                 f"This model is for task={fitted.settings.task!r}. Fit one with task={task!r}."
@@ -94,13 +104,12 @@ class Question:
                 "This log has no destination column, so there are no links to rank. Ask for its "
                 "activity (linkcast activity), or read a log that has one and name it with dst=."
             )
-        asked = self.destinations if self.per == "dst" else self.sources
-        queries, outlook = named_nodes(fitted.history, asked, self.per), self.outlook(fitted)
-        if self.per == "dst":
-            queries = Named(*(x[~self.excluded(outlook)[queries.nodes]] for x in queries))
-        why = self.why(fitted) if self.explain else None
-        labelling = Labelling(fitted.history.events, self.label)
-        return TopLists(self.top_k(outlook), queries, labelling, why)
+        top = self.top_k(self.outlook(fitted))
+        window = top.outlook.window
+        if top.allowed is not window.cutoff.is_known("src" if top.reverse else "dst"):
+            return top
+        key = window.cutoff.time, window.end, top.k, top.new_only, top.reverse
+        return fitted.top_ks.make(key, lambda: top)
 
     def why(self, fitted: Fitted) -> Why:
         outlook, labelling = self.outlook(fitted), Labelling(fitted.history.events, self.label)
@@ -114,10 +123,7 @@ class Question:
         allowed = allowed_nodes(outlook.window.cutoff, choice, role)
         if self.exclude is not None and not reverse:
             allowed = allowed & ~self.excluded(outlook)[:-1]
-        top = TopK(outlook, allowed, int(self.k), self.new_only, reverse)
-        if allowed is not outlook.window.cutoff.is_known(role):
-            return top
-        return outlook.top_ks.make((top.k, top.new_only, reverse), lambda: top)
+        return TopK(outlook, allowed, int(self.k), self.new_only, reverse)
 
     def excluded(self, outlook: Outlook) -> Bools:
         """`[nodes + 1]`: the destinations that are never offered. The last is for unknown ids."""

@@ -1,6 +1,6 @@
 """Answers about one window, in node indices: probabilities, their bounds and expected counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from linkcast.forecasting.totals import expected_count
 from linkcast.forecasting.window import Window
 from linkcast.history import Facts, History, Queries, facts
 from linkcast.history.compiled import map_in_parallel
-from linkcast.memo import Memo
 from linkcast.retrieval import Cut
 
 PAIRS_PER_CHUNK = 1 << 13
@@ -32,8 +31,6 @@ class Outlook:
     context: Context | None
     cut: Cut
     candidate_count: int = CANDIDATES
-    top_ks: Memo = field(default_factory=lambda: Memo(4), init=False)
-    """Those over all known nodes, whose tables a run of small questions shares."""
 
     @property
     def history(self) -> History:

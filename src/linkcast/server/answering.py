@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,6 @@ from linkcast.errors import LinkcastError
 from linkcast.fitting import answers
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
-from linkcast.forecasting.top_k import TopK
 from linkcast.memo import Memo
 
 _COLUMNS = ("src", "dst", "rank", "probability", "low", "high", "is_new")
@@ -32,12 +32,24 @@ class Asked(NamedTuple):
 
 @dataclass(frozen=True)
 class Answering:
-    """For one fit. It makes no DataFrame of a forecast, which would cost as much as the rest."""
+    """For one fit. It builds a forecast's records from arrays, without a DataFrame."""
 
     fitted: Fitted
-    _tops: Memo = field(default_factory=lambda: Memo(8))
+    _recent: Memo = field(default_factory=lambda: Memo(4))
+    """The latest distinct options that were asked for."""
+
+    @classmethod
+    def warmed(cls, fitted: Fitted, like: "Answering | None" = None) -> Self:
+        """With the learning done and the tables built, for the options that `like` was asked."""
+        answering, history = cls(fitted.advanced()), fitted.history
+        source = canonical_text(history.vocabulary.labels(history.src[-1:])[0])
+        for options in (like._recent.values() if like else []) or [Options()]:
+            with suppress(LinkcastError):  # Whoever asks will be told.
+                answering._lists([source], options)
+        return answering
 
     def forecasts(self, batch: list[Asked]) -> list[bytes | LinkcastError]:
+        """Each question's JSON, or its refusal."""
         groups, found = defaultdict(list), dict[Asked, bytes | LinkcastError]()
         for asked in dict.fromkeys(batch):
             groups[asked.options].append(asked)
@@ -45,6 +57,7 @@ class Answering:
             try:
                 lists = self._lists([asked.source for asked in group], options)
                 found.update(zip(group, lists, strict=True))
+                self._recent.put(options, options)
             except LinkcastError as error:
                 found |= dict.fromkeys(group, error)
         return [found[asked] for asked in batch]
@@ -55,11 +68,8 @@ class Answering:
         return _encoded(answers.score(outlook, table).to_dict("records"))
 
     def _lists(self, sources: list[str], options: Options) -> list[bytes]:
-        question, vocabulary = (
-            Question(sources=[], **options._asdict()),
-            self.fitted.history.vocabulary,
-        )
-        top: TopK = self._tops.make(options, lambda: question.lists(self.fitted).top)
+        top = Question(**options._asdict()).search(self.fitted)
+        vocabulary = self.fitted.history.vocabulary
         nodes, ids = vocabulary.lookup(sources, "src"), np.array(sources, object)
         ids[nodes >= 0] = vocabulary.labels(nodes[nodes >= 0])
         ranked, outlook = top.of(nodes), top.outlook

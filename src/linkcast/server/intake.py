@@ -20,6 +20,8 @@ from linkcast.updating.times import check_times
 
 
 class Posting(NamedTuple):
+    """One request to add events."""
+
     records: list[dict[str, Any]]
     force: bool
 
@@ -35,10 +37,14 @@ class Receipt:
 
 
 class Accepted(NamedTuple):
+    """The new events of one posting."""
+
     entry: State
-    """Events, for the journal."""
+    """As the journal holds them."""
     hashes: Ints
     """`[2, events]`: without their features, and with them."""
+    arrived: float
+    """By `time.monotonic`."""
 
     @property
     def size(self) -> int:
@@ -62,7 +68,7 @@ def accepted(posting: Posting, held: Events, pending: list[Accepted]) -> tuple[A
         fresh, hashes = events[is_new], hashes[:, is_new]
     summary = events.summary
     receipt = Receipt(len(fresh), len(events) - len(fresh), summary.filtered, summary.warnings)
-    return Accepted(as_entry(fresh), hashes), receipt
+    return Accepted(as_entry(fresh), hashes, time.monotonic()), receipt
 
 
 def _check_not_in_future(held: Events, events: Events) -> None:

@@ -3,22 +3,26 @@
 import gc
 import ipaddress
 import logging
+import os
 import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import uvicorn
+from numba.core import config as numba_config
 
 from linkcast.errors import LinkcastError
 from linkcast.fitting import naming
+from linkcast.history import History
+from linkcast.history.compiled import single_threaded_blas
 from linkcast.progress import tracked_by
 from linkcast.server.app import application
 from linkcast.server.live import LiveModel
 from linkcast.server.service import Service
 
 _SHORTEST_TOKEN = 16
-_SWITCH_SECONDS = 0.0002
+_SWITCH_SECONDS, _OBJECTS_PER_SWEEP = 0.0002, 5000
 
 
 def serve(
@@ -31,7 +35,8 @@ def serve(
         fitted = live.snapshot.fitted
         if not fitted.calibrated or fitted.settings.task != "forecast":
             raise LinkcastError(f"{path} gives no forecasts. Serve a model from linkcast forecast.")
-        fitted.history.copy()  # Compiles the kernel that a late or tied event needs, ahead of one.
+        # Loads the kernels that an update needs, ahead of one.
+        History(fitted.history.events[:1], fitted.history.index.scales).copy()
         naming.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
         config = uvicorn.Config(
             application(Service(live), token),
@@ -42,13 +47,21 @@ def serve(
             timeout_graceful_shutdown=10,
         )
         config.load()
-        # Neither a sweep of all that was loaded, nor a writing thread's turn, may hold up answers.
-        gc.freeze()
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        with _listening(family, address) as listener:
+        with _listening(family, address) as listener, single_threaded_blas():
+            _favour_answers()
             name = f"[{host}]" if ":" in host else host
             ready(f"http://{name}:{listener.getsockname()[1]}")
             uvicorn.Server(config).run([listener])
+
+
+def _favour_answers() -> None:
+    """Neither learning, nor a sweep of memory, nor a thread's turn may hold up the event loop."""
+    cores = numba_config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    os.environ["NUMBA_NUM_THREADS"] = str(max(cores - 1, 1))
+    numba_config.reload_config()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_SWEEP)
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def _address(host: str, port: int, token: str | None) -> tuple[socket.AddressFamily, tuple]:

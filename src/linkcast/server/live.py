@@ -6,20 +6,24 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from linkcast.arrays import State
-from linkcast.data.ids import canonical_text
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.saving import load_fit, save_fit
 from linkcast.fitting.upkeep import with_entries
-from linkcast.server.answering import Answering, Asked
+from linkcast.server.answering import Answering
 from linkcast.server.intake import Accepted, Posting, Receipt, accepted
 from linkcast.storage import Journal, Revision, locked
 from linkcast.updating import LoadedFiles
 
 _SAVE_SECONDS, _SAVE_SHARE = 60.0, 0.02
+"""The least time between two saves, and the greatest share of the time that saving may take."""
+_TIE_SECONDS = 1.25
+"""How long events wait for others of the same time. Many logs count whole seconds."""
 
 
 class Snapshot(NamedTuple):
+    """What the service knows at one moment."""
+
     answering: Answering
     pending: tuple[Accepted, ...] = ()
     """In the journal, and not yet in the answers."""
@@ -44,7 +48,7 @@ class LiveModel:
     def refresh(self) -> None:
         """Loads the file if another process has changed it or its journal."""
         if (stamp := self._stamp_now()) != self._stamp:
-            answering = _ready(load_fit(self._path, LoadedFiles(), None, self._device))
+            answering = Answering.warmed(load_fit(self._path, LoadedFiles(), None, self._device))
             with self._applying, self._swapping:
                 self.snapshot, self._stamp, self._revision = Snapshot(answering), stamp, None
 
@@ -70,16 +74,17 @@ class LiveModel:
                     self.snapshot = Snapshot(answering, (*pending, *fresh))
         return results
 
-    def apply(self) -> None:
-        """Swaps in a fit that has the pending events, and has learned from them."""
+    def apply(self, everything: bool = True) -> None:
+        """Swaps in a fit that has the pending events, or else those that are due."""
         with self._applying:
-            answering, applied = self.snapshot
-            if applied:
-                answering = _ready(with_entries(answering.fitted, [x.entry for x in applied]))
+            answering, pending = self.snapshot
+            if applied := pending if everything else _due(pending):
+                fitted = with_entries(answering.fitted, [events.entry for events in applied])
+                answering = Answering.warmed(fitted, like=answering)
                 with self._swapping:
                     self.snapshot = Snapshot(answering, self.snapshot.pending[len(applied) :])
 
-    def tend(self, closing: bool = False) -> None:
+    def maintain(self, closing: bool = False) -> None:
         """Follows other writers, and now and then folds the journal into the model file."""
         if not closing:
             self.refresh()
@@ -110,8 +115,12 @@ def _stamp(path: Path) -> tuple[int, ...] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _ready(fitted: Fitted) -> Answering:
-    """With the learning done, and the tables made, that its first question would wait for."""
-    answering, history = Answering(fitted.advanced()), fitted.history
-    answering.forecasts([Asked(canonical_text(history.vocabulary.labels(history.src[-1:])[0]))])
-    return answering
+def _due(pending: tuple[Accepted, ...]) -> tuple[Accepted, ...]:
+    """Those before the watermark, which is the newest time, unless that has stood for long.
+
+    Later events are appended to the index. One that shares the time of its last costs a copy of it.
+    """
+    ends = [int(events.entry["time"][-1]) for events in pending]
+    if not ends or time.monotonic() - pending[cut := ends.index(max(ends))].arrived > _TIE_SECONDS:
+        return pending
+    return pending[:cut]

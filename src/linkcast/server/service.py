@@ -1,4 +1,4 @@
-"""Who does what, and when. Forecasts run on the event loop; threads write and learn.
+"""The service's scheduling: forecasts run on the event loop, while threads write and learn.
 
 Under the interpreter's lock a second thread would not answer sooner, and requests wait in their
 sockets to make the next batch.
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _POLL_SECONDS, _LONGEST_WAIT = 0.25, 1.0
-_APPLY_SHARE, _BURST_SECONDS = 0.1, 0.25
-"""A token bucket: the share of the time that applying events may take, and its depth."""
+_APPLY_SHARE, _REST_SECONDS = 0.05, (0.5, 5.0)
+"""The share of the time that applying events may take, and the bounds of the rest after it."""
 _BUSY_QUESTIONS, _BUSY_SECONDS = 10, 0.25
 
 
@@ -34,13 +34,14 @@ class Unavailable(LinkcastError):
 
 
 class Service:
+    """What the routes call. Its methods run on the event loop."""
+
     def __init__(self, live: LiveModel) -> None:
         self.live, self._writer = live, ThreadPoolExecutor(1, "writer")
         self._forecasts = Batcher[Asked, bytes](self._answer)
         self._postings = Batcher[Posting, Receipt](self._commit)
-        self._applies = Batcher[None, None](self._apply)
+        self._applies = Batcher[bool, None](self._apply)
         self._asked_at = deque([-_BUSY_SECONDS], _BUSY_QUESTIONS)
-        self._rested_at, self._behind = 0.0, asyncio.Event()
 
     async def forecast(self, asked: Asked) -> bytes:
         await self._note_question()
@@ -51,28 +52,26 @@ class Service:
         return await asyncio.to_thread(self.live.snapshot.answering.scores, pairs, horizon)
 
     async def add(self, posting: Posting) -> Receipt:
-        """Events in a steady stream are acknowledged first, and applied in groups."""
-        receipt = await self._postings(posting)
-        if self._rested_at <= time.monotonic():
-            await self.caught_up()
-        self._behind.set()
-        return receipt
+        """Returns once the events are on the disk. They are applied later, in a group."""
+        return await self._postings(posting)
 
     async def caught_up(self) -> None:
         """Waits until all acknowledged events are applied, unless that takes too long."""
         if self.live.snapshot.pending:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._applies(None), _LONGEST_WAIT)
+                await asyncio.wait_for(self._applies(True), _LONGEST_WAIT)
 
     @asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(job) for job in (self._keep_applying(), self._keep_tending())]
+        tasks = [
+            asyncio.create_task(job) for job in (self._keep_applying(), self._keep_maintaining())
+        ]
         try:
             yield
         finally:
             for task in tasks:
                 task.cancel()
-            await self._tend(closing=True)
+            await self._maintain(closing=True)
 
     async def _note_question(self) -> None:
         """Only in light traffic does a question wait for events to be applied."""
@@ -89,31 +88,30 @@ class Service:
         except LinkcastError as error:
             raise Unavailable(str(error)) from error
 
-    async def _apply(self, waiting: list[None]) -> list[None]:
-        started = time.monotonic()
-        await asyncio.to_thread(self.live.apply)
-        now = time.monotonic()
-        earliest = max(self._rested_at, started - _BURST_SECONDS / _APPLY_SHARE)
-        self._rested_at = min(earliest + (now - started) / _APPLY_SHARE, now + _LONGEST_WAIT)
-        return waiting
+    async def _apply(self, wants_all: list[bool]) -> list[None]:
+        await asyncio.to_thread(self.live.apply, any(wants_all))
+        return [None] * len(wants_all)
 
     async def _keep_applying(self) -> None:
-        while await self._behind.wait():
-            await asyncio.sleep(self._rested_at - time.monotonic())
-            self._behind.clear()
+        least, most = _REST_SECONDS
+        while True:
+            started = time.monotonic()
             try:
-                await self._applies(None)
+                await self._applies(False)
+                rest = (time.monotonic() - started) / _APPLY_SHARE
             except Exception:
                 log.exception("The latest events are safe in the journal, but can't be applied.")
+                rest = most
+            await asyncio.sleep(min(max(rest, least), most))
 
-    async def _keep_tending(self) -> None:
+    async def _keep_maintaining(self) -> None:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            await self._tend()
+            await self._maintain()
 
-    async def _tend(self, closing: bool = False) -> None:
+    async def _maintain(self, closing: bool = False) -> None:
         try:
-            await self._as_writer(self.live.tend, closing)
+            await self._as_writer(self.live.maintain, closing)
         except Exception as error:
             log.warning(f"{error} The service answers from the model as it last was.")
 
