@@ -10,7 +10,7 @@ import pytest
 
 import linkcast as lc
 from linkcast.fitting.questions import Question
-from tests.logs import all_pairs, grouped_log
+from tests.logs import all_pairs, grouped_log, poisson_log
 
 LOG = grouped_log(events=6000, users=100, items=1600, days=60)
 PAST, FUTURE = LOG[LOG.time < 40], LOG[LOG.time >= 40]
@@ -47,6 +47,34 @@ def test_later_events_do_not_reach_an_earlier_cut_off(fitted):
     then, now = (Question().top_k(x.outlook(*window)).of(nodes) for x in (fitted.fitted, later))
     np.testing.assert_array_equal(then.dst, now.dst)
     np.testing.assert_allclose(then.estimate.value, now.estimate.value, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["auto", "counts"])
+def test_noise_is_forecast_at_chance(name):
+    """A feature that saw its own window's links would make some pairs look likely."""
+    rates = np.full((100, 1200), 0.001)
+    model = lc.Forecaster(name, horizon="7d").fit(poisson_log(rates, days=56))
+    for answer in (model.forecast(), model.score(PAIRS[PAIRS.dst.str.len() < 5])):
+        assert answer.probability.mean() == pytest.approx(7 * 0.001, rel=0.5)
+
+
+def test_probabilities_hold_both_among_the_candidates_and_beyond_them():
+    random = np.random.default_rng(0)
+    spreads = {(120, 1): 0.5, (1, 1500): 1.0, (120, 1500): 1.2}
+    rates = 0.0002 * np.exp(sum(random.normal(0, x, shape) for shape, x in spreads.items()))
+    model = lc.Forecaster(horizon="7d").fit(log := poisson_log(rates, days=70))
+    pairs, candidates = all_pairs(log.src.unique()[:40], log.dst.unique()), model.candidates()
+    others = pairs[~pd.MultiIndex.from_frame(pairs).isin(pd.MultiIndex.from_frame(candidates))]
+    assert len(others) > len(pairs) / 2
+
+    def truth(rows):
+        src, dst = (rows[end].str[1:].astype(int) for end in ("src", "dst"))
+        return -np.expm1(-7 * rates[src, dst]).sum()
+
+    for answer in (model.forecast(), model.score(candidates), model.score(others)):
+        assert answer.probability.sum() == pytest.approx(truth(answer), rel=0.2)
+    _, low, high = model.expected_links()
+    assert low < truth(all_pairs(log.src.unique(), log.dst.unique())) < high
 
 
 def test_a_forecast_is_its_own_scores_in_any_batch(fitted):

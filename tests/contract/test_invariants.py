@@ -9,6 +9,8 @@ import pytest
 import torch
 
 import linkcast as lc
+from linkcast.fitting import answers
+from linkcast.fitting.questions import Question
 from linkcast.models import AUTO, MODELS, RULES
 from linkcast.models.registry import SNAPSHOT_MODELS, STREAM_MODELS
 from tests.logs import all_pairs, habit_log, noise_log
@@ -71,6 +73,15 @@ def test_a_score_ignores_its_own_time_and_the_future(fitted):
     np.testing.assert_allclose(scores[0][:until_now], scores[1][:until_now], rtol=1e-4, atol=1e-5)
 
 
+def test_later_events_do_not_reach_a_forecast_or_a_score_of_an_earlier_window(fitted):
+    """`as_of` can't go back, so the later model is asked as a back-test or `check` asks it."""
+    outlook = deepcopy(fitted).update(FUTURE).fitted.outlook(*fitted.window())
+    assert_same(answers.score(outlook, PAIRS), fitted.score(PAIRS))
+    ranked = Question(k=3).top_k(outlook).of(outlook.history.vocabulary.lookup(NODES, "src"))
+    wanted = fitted.forecast(NODES, k=3).probability
+    np.testing.assert_allclose(ranked.estimate.value, wanted, rtol=1e-4)
+
+
 def test_noise_is_ranked_at_chance(name):
     log = noise_log(events=700)
     past, future = log[log.time < "2024-01-11"], log[log.time >= "2024-01-11"]
@@ -129,14 +140,14 @@ class LargestTensor(torch.overrides.TorchFunctionMode):
         return result
 
 
-@pytest.mark.parametrize("name", [AUTO, "katz", "tgn+gsnop", "sgrnn"])
+@pytest.mark.parametrize("name", ["katz", "tgn+gsnop", "sgrnn"])
 def test_nothing_grows_as_nodes_times_nodes(name):
     src = np.arange(8000)
     log, pairs = pd.DataFrame({"src": src, "dst": src + len(src), "time": src}), len(src) ** 2
-    model = build(name, horizon=len(src) // 3, batch_size=None, evidence=False)
+    model = build(name, horizon=len(src) // 3, batch_size=None, evidence=True)
     tracemalloc.start()
     with LargestTensor() as largest:
-        forecast = model.fit(log, calibrate=name in RULES).forecast(src[:20])
+        forecast = model.fit(log).forecast(src[:20])
     _, numpy_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert len(forecast) == 200

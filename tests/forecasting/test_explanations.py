@@ -18,6 +18,7 @@ REASONS = {
     "often follows": "co-occurrence",
     "often goes with": "co-occurrence",
     "shares customers": "shared partners",
+    "in common chose it": "shared partners",
     "chosen by": "destination popularity",
     "chose ": "source activity",
 }
@@ -95,10 +96,10 @@ def test_every_phrase_is_true_of_the_log_and_of_the_model(shop, question):
     for row in forecast[bare & forecast.why.str.endswith(")")].itertuples():
         check_phrase("chose " if "per" in question else "chosen by", row.why, row.src, row.dst)
     told = forecast[~bare]
-    assert len(told) > (0.5 if "per" in question else 0.9) * len(forecast)
+    assert len(told) > 0.9 * len(forecast)
     for row in told.itertuples():
         for phrase in row.why.split("; "):
-            kind = next((start for start in REASONS if phrase.startswith(start)), "past")
+            kind = next((words for words in REASONS if words in phrase), "past")
             reasons = [REASONS[kind]] if kind in REASONS else ["pair history", "timing"]
             assert sum(gains[row.src, row.dst, reason] for reason in reasons) > 0, row
             check_phrase(kind, phrase, row.src, row.dst)
@@ -118,6 +119,9 @@ def check_phrase(kind, phrase, customer, product):
             assert abs((1 if "every day" in phrase else numbers[0]) - usual) <= 0.5
         else:
             assert (1 if phrase.startswith("once") else numbers[0]) == len(dates)
+    elif kind == "in common chose it":
+        others = ORDERS[ORDERS.customer.isin(sold.customer) & (ORDERS.customer != customer)]
+        assert numbers[0] == others.customer[others["product"].isin(own["product"])].nunique()
     elif kind in ("chosen by", "chose "):
         rows, partner = (sold, "customer") if kind == "chosen by" else (own, "product")
         assert numbers[0] == rows[(today - rows.date).dt.days < numbers[1]][partner].nunique()

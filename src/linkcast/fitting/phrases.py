@@ -65,6 +65,14 @@ class Phrases:
         said.append(f"new {source.one} and {destination.one}")
         return [said[each] for each in (known.src_count == 0) + 2 * (known.dst_count == 0)]
 
+    def peers(self, src: Ints, dst: Ints) -> list[str]:
+        """Shared partners, for a destination with too few sources for one partner to stand out."""
+        source, destination = self._nouns
+        return [
+            f"{source.counted(count)} with {destination.many} in common chose it" if count else ""
+            for count in self._precedents.peers(src, dst).tolist()
+        ]
+
     def _past(self, count: int, age: int, gap: float) -> str:
         when, way = ago(self._clock, age), " the other way" * (count < 0)
         if gap == gap:

@@ -60,8 +60,12 @@ class Why:
             tell(reason, unfinished & ((said != "").sum(axis=1) < room))
         order = np.argsort(-own.reindex(columns=gains.columns).to_numpy(), axis=1, kind="stable")
         ranked = np.take_along_axis(said.to_numpy(), order, axis=1).tolist()
-        reasons = ["; ".join(list(filter(None, row))[:_MOST_REASONS]) for row in ranked]
-        return self._completed(reasons, src, dst)
+        reasons = np.array(
+            ["; ".join(list(filter(None, row))[:_MOST_REASONS]) for row in ranked], object
+        )
+        if (rows := (reasons == "") & (gains.get(NEIGHBORS, 0) > _LEAST_GAIN)).any():
+            reasons[rows] = self.phrases.peers(src[rows], dst[rows])
+        return self._completed(reasons.tolist(), src, dst)
 
     def _gains(self, src: Ints, dst: Ints) -> pd.DataFrame:
         """`[pairs, reasons]`. One phrase tells a pair's history and its timing."""

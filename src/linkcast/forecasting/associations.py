@@ -33,6 +33,11 @@ class Comparison(NamedTuple):
         deviations = 2 * (np.sqrt(counts) - np.sqrt(expected))
         return self._best(deviations * (counts >= _FEWEST_SOURCES), _LEAST_DEVIATIONS)
 
+    def overlaps(self, rows: csr_array) -> Ints:
+        """How many of its partners have a column in common with each node."""
+        is_other = self.partners != self.nodes[:, None]
+        return np.count_nonzero(self._products(rows, rows) * is_other, axis=1)
+
     def _products(self, left: csr_array, right: csr_array) -> Floats:
         products, order = np.zeros(self.partners.shape), np.argsort(self.nodes)
         for start in range(0, len(order), _PAIRS_PER_BLOCK):

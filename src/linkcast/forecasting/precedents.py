@@ -74,6 +74,14 @@ class Precedents:
             compared.most_associated(visitors, sources, pairs),
         )
 
+    def peers(self, src: Ints, dst: Ints) -> Ints:
+        """How many of each destination's sources have a partner in common with the source."""
+        others = self._partners(dst, reverse=True)
+        arcs = self._latest(self._src, np.append(src, others), _PARTNERS, self._is_latest)
+        arcs = arcs[~self.unnamed[self._dst[arcs]]]
+        partners = self._incidence(self._src[arcs], self._dst[arcs], self._nodes)
+        return Comparison(src, others).overlaps(partners)
+
     def common_neighbor(self, src: Ints, dst: Ints) -> Ints:
         """A recent partner of each source that has also linked with the destination, either way."""
         arcs = np.flatnonzero(self._among(dst)[self._src] | self._among(dst)[self._dst])
