@@ -5,10 +5,10 @@ import torch
 from torch.distributions import Normal, kl_divergence
 
 from linkcast.nn import deduplication
-from linkcast.nn.attention import Attention
+from linkcast.nn.attention import Attention, Items
 from linkcast.nn.deduplication import LazyGather, dense
+from linkcast.nn.fused_gru import fused_gru
 from linkcast.nn.gaussian import Gaussian
-from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
 from linkcast.nn.ode import SOLVERS
 
@@ -71,18 +71,18 @@ def test_attention_equals_the_textbook_form(inputs):
     odds = (logits / math.sqrt(3)).exp() * present[:, None]
     expected = torch.einsum("nhk,nhkd->nhd", odds / (1 + odds.sum(-1, keepdim=True)), values)
     torch.testing.assert_close(
-        attention(query, Items.of(items.split([3, 4], -1), present)), expected.flatten(1)
+        attention(query, Items(items.split([3, 4], -1), present)), expected.flatten(1)
     )
 
 
 def test_equal_queries_share_their_work_and_change_nothing():
     attention, keys = Attention(query=5, item=7, width=6, heads=2), torch.randint(3, (9,))
-    query, items = torch.randn(3, 5)[keys], Items.of([torch.randn(9, 4, 7)], torch.rand(9, 4) < 0.6)
+    query, items = torch.randn(3, 5)[keys], Items([torch.randn(9, 4, 7)], torch.rand(9, 4) < 0.6)
     torch.testing.assert_close(attention(query, items, keys), attention(query, items))
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-def test_sparing_rows_changes_no_result(fixed, monkeypatch):
+def test_skipping_rows_changes_no_result(fixed, monkeypatch):
     monkeypatch.setattr(deduplication, "keeps_shapes", lambda tensor: fixed)
     keys, table = torch.tensor([3, 0, 3, 1, 0]), torch.randn(4, 2)
     look_up = table.__getitem__
@@ -93,19 +93,32 @@ def test_sparing_rows_changes_no_result(fixed, monkeypatch):
     assert dense(present).equal(table[keys] * (keys > 0)[:, None])
 
 
-def test_the_kernels_give_the_dense_products_and_gradients(monkeypatch):
-    attention, present = Attention(query=5, item=7, width=6, heads=2), torch.rand(9, 4) < 0.6
+@pytest.mark.parametrize(("dropout", "scale"), [(0, 1), (0.4, 1), (0, 100)])
+def test_fused_attention_gives_the_batched_products_and_gradients(monkeypatch, dropout, scale):
+    attention, present = Attention(5, 7, 6, heads=2, dropout=dropout), torch.rand(9, 4) < 0.6
     query, table = torch.randn(9, 5, requires_grad=True), torch.randn(6, 3, requires_grad=True)
     parts = [torch.randn(9, 4, 4), LazyGather(table, torch.randint(6, (9, 4)))]
 
     def compute():
-        result = attention(query, Items.of(parts, present))
+        torch.manual_seed(1)
+        result = attention(scale * query, Items(parts, present))
         inputs = [query, table, *attention.parameters()]
         return result, torch.autograd.grad(result.square().sum(), inputs)
 
     by_kernels = compute()
     monkeypatch.setattr(deduplication, "keeps_shapes", lambda tensor: True)
-    torch.testing.assert_close(by_kernels, compute())
+    torch.testing.assert_close(by_kernels, compute(), atol=1e-5 * scale**2, rtol=1e-4)
+
+
+def test_the_fused_gru_is_torchs_cell_and_has_its_gradients():
+    cell, target = torch.nn.GRUCell(7, 3), torch.randn(9, 3)
+    parts = [LazyGather(torch.randn(4, 5), torch.randint(4, (9,))), torch.randn(9, 2)]
+    inputs = torch.cat([dense(part) for part in parts], 1)
+    fused, plain = (
+        (state, torch.autograd.grad((state * target).sum(), list(cell.parameters())))
+        for state in (fused_gru(cell, parts), cell(inputs, inputs[:, :3]))
+    )
+    torch.testing.assert_close(fused, plain)
 
 
 def test_the_age_code_is_the_cosine_of_a_slightly_rounded_age():

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -40,6 +41,13 @@ def dense(vectors: Vectors) -> Tensor:
     return vectors.table.index_select(0, vectors.index.flatten()).unflatten(0, vectors.index.shape)
 
 
+def sum_of_rows(values: Tensor, rows: Tensor) -> Tensor:
+    """`values[:, rows].sum(2)` in one pass, which is several times as fast."""
+    firsts = torch.arange(len(values), device=rows.device)[:, None, None] * values.shape[1]
+    sums = F.embedding_bag((firsts + rows).flatten(0, 1), values.flatten(0, 1), mode="sum")
+    return sums.unflatten(0, (len(values), len(rows)))
+
+
 def row_by_row(compute: Callable[[Tensor], Tensor], vectors: Vectors) -> Tensor:
     """`compute(dense(vectors))`, done on the table where that is the shorter."""
     if isinstance(vectors, LazyGather) and len(vectors.table) < vectors.index.numel():
@@ -47,7 +55,13 @@ def row_by_row(compute: Callable[[Tensor], Tensor], vectors: Vectors) -> Tensor:
     return compute(dense(vectors))
 
 
+def as_array(tensor: Tensor) -> np.ndarray:
+    """A CPU tensor as a kernel takes it. A contiguous one shares its memory."""
+    return tensor.detach().contiguous().numpy()
+
+
 def keeps_shapes(tensor: Tensor) -> bool:
+    """Whether work on this tensor must have shapes that don't depend on its values."""
     return tensor.device.type != "cpu"
 
 

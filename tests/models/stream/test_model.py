@@ -193,7 +193,7 @@ def test_a_young_log_does_not_rank_each_stranger_above_the_known():
     assert np.median(known) > stranger[0] + 2
 
 
-def test_a_basket_is_one_occasion():
+def test_a_sources_events_at_one_time_are_one_basket():
     log = pd.DataFrame({"src": list("aaabba"), "dst": list("xyzxyx"), "time": [1, 1, 1, 1, 1, 2]})
     history = History(lc.read_events(log))
     assert [count_baskets(history, limit) for limit in (3, 5, 6)] == [1, 2, 3]

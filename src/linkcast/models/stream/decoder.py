@@ -1,10 +1,16 @@
 """The decoder: from two embeddings and `z` to a logit."""
 
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from linkcast.history.compiled import summing_kernel
 from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
+from linkcast.nn import deduplication
+from linkcast.nn.deduplication import as_array, sum_of_rows
 
 _DISTANCE_GAIN = 3
 _AFFINITY_GAIN = 30
@@ -58,3 +64,23 @@ class Decoder(nn.Module):
         # A square holds the product of the two ends, which ReLUs take many steps to imitate.
         linear = hidden.square() @ (_AFFINITY_GAIN * self.affinity) + rule.view(hidden.shape[1:-1])
         return self.logit((hidden + units.view(hidden.shape[1:])).relu_()).squeeze(-1) + linear
+
+    def of_halves(self, halves: Tensor, rows: Tensor, evidence: Tensor | None) -> Tensor:
+        """For scoring: `forward` of the sums of `halves[draws, _, hidden]` at `rows[pairs, 2]`."""
+        if self.evidence or deduplication.keeps_shapes(halves):
+            return self(sum_of_rows(halves, rows), evidence)
+        logits = halves.new_empty(len(halves), len(rows))
+        _decode_pairs(*map(as_array, (halves, rows, self.logit.weight[0], logits)))
+        return logits.add_(self.logit.bias)
+
+
+@summing_kernel
+def _decode_pairs(halves: Any, rows: Any, weight: Any, logits: Any) -> None:
+    """`weight · relu(a + b)`, without writing out the hidden layer."""
+    for draw in range(len(halves)):
+        table = halves[draw]
+        for pair in range(len(rows)):
+            source, destination, total = table[rows[pair, 0]], table[rows[pair, 1]], np.float32(0)
+            for unit in range(len(weight)):
+                total += weight[unit] * max(source[unit] + destination[unit], np.float32(0))
+            logits[draw, pair] = total

@@ -1,7 +1,7 @@
 """The objective (Eq. 26), for the training loop."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from linkcast.models.stream.negatives import Negatives
 from linkcast.models.stream.processes import Context, Ends, Transition
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.validation import DrawnNegatives, GivenNegatives, Validation
+from linkcast.nn.deduplication import LazyGather, Vectors, dense
 from linkcast.nn.pytree import map_leaves, to_device
 from linkcast.training import Loss, captured
 
@@ -73,12 +74,9 @@ class StreamLearner:
             yield batch
 
     def loss(self, batch: Batch) -> Loss:
-        network, (microbatches, events, candidates) = self.reader.network, batch.weight.shape
-        sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
-        embedded = network.embed(self.reader.past, sites).unflatten(0, (microbatches, -1))
-        asked, context = _cut(embedded, network.count_sites(events, candidates), 1)
-        z, kl = self._infer(batch, network.ends(context, 2))
-        logits = self._decode(batch, network.ends(asked, candidates), z)
+        asked, context = self._embed(batch)
+        z, kl = self._infer(batch, self.reader.network.ends(context, 2))
+        logits = self._decode(batch, asked, z)
         present = batch.weight[..., 0]
         nll = (self._nll(logits, batch.weight).mean(0) * present).sum()
         # The ELBO has one KL term a block, and each of its events bears a share.
@@ -97,13 +95,33 @@ class StreamLearner:
             self.states[:-1] = self.reader.states_through(self.history, self.last_block)
             self.network.train()
 
-    def _decode(self, batch: Batch, asked: Ends, z: Tensor) -> Tensor:
+    def _embed(self, batch: Batch) -> tuple[Vectors, Tensor]:
+        """`[microbatches, sites, ...]`: the embeddings of the events, and those of the context."""
+        network, (microbatches, events, candidates) = self.reader.network, batch.weight.shape
+        sites = map_leaves(lambda leaf: leaf.flatten(0, 1), batch.sites)
+        embedded, count = (
+            network.embed(self.reader.past, sites),
+            network.count_sites(events, candidates),
+        )
+        if isinstance(embedded, Tensor):
+            return _cut(embedded.unflatten(0, (microbatches, -1)), count)
+        asked, context = _cut(embedded.index[None], count)
+        return embedded._replace(index=asked), dense(embedded._replace(index=context))
+
+    def _decode(self, batch: Batch, asked: Vectors, z: Tensor) -> Tensor:
         """`[samples, microbatches, events, candidates]`"""
-        decoder = self.reader.network.decoder
-        shift = decoder.condition(z)[:, :, None, None]
-        src, dst = (decoder.ends(end, shift) for end in asked)
+        network, candidates = self.reader.network, batch.weight.shape[2]
+        decoder = network.decoder
+        shift, layers = decoder.condition(z), (decoder.source, decoder.destination)
+        if isinstance(asked, Tensor):
+            sides = zip(layers, network.ends(asked, candidates), strict=True)
+            src, dst = (layer(decoder.ends(end, shift[:, :, None, None])) for layer, end in sides)
+        else:  # Stale embeddings share one block and its `z`, so each node is decoded once.
+            distinct = decoder.ends(asked.table, shift).transpose(0, 1)
+            sides = zip(layers, network.ends(asked.index, candidates), strict=True)
+            src, dst = (dense(LazyGather(layer(distinct), x)).movedim(3, 0) for layer, x in sides)
         evidence = None if batch.evidence is None else batch.evidence.flatten(0, 2).float()
-        return decoder(decoder.source(src) + decoder.destination(dst), evidence)
+        return decoder(src + dst, evidence)
 
     def _infer(self, batch: Batch, context: Ends) -> tuple[Tensor, Tensor]:
         process, before = self.reader.network.process, self.states[batch.block]
@@ -123,11 +141,12 @@ class StreamLearner:
         return softmax + _bernoulli(logits - math.log(self.negatives.population), weight)
 
 
-def _cut(values: Tensor, at: int, axis: int) -> Sequence[Tensor]:
-    """The gradient of `split` is one copy, where that of two slices is two tensors of zeros."""
-    if at == values.shape[axis]:
-        return values, values.detach().narrow(axis, at, 0)
-    return values.split([at, values.shape[axis] - at], axis)
+def _cut(values: Tensor, at: int) -> tuple[Tensor, Tensor]:
+    """`values[:, :at]` and the rest. Its gradient is one copy, not two tensors of zeros."""
+    if at == values.shape[1]:
+        return values, values.detach()[:, at:]
+    first, second = values.split([at, values.shape[1] - at], 1)
+    return first, second
 
 
 def _bernoulli(logits: Tensor, weight: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from linkcast.models.stream.encoders import AnyEncoder, PairEncoder
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.processes import Ends, Process
-from linkcast.nn.deduplication import deduplicated, dense
+from linkcast.nn.deduplication import Vectors, deduplicated
 from linkcast.nn.pytree import map_leaves
 
 
@@ -77,10 +77,10 @@ class Network(nn.Module):
         shaped = map_leaves(lambda leaf: leaf.reshape(*times.shape, *leaf.shape[1:]), gathered)
         return Sites(nodes, times, shaped)
 
-    def embed(self, past: EventTensors, sites: Sites) -> Tensor:
+    def embed(self, past: EventTensors, sites: Sites) -> Vectors:
         """The encoder's output, for tensors with one leading axis. If stale, they share a block."""
 
         def encode(sites: Sites) -> Tensor:
             return self.encoder(past, sites.nodes, sites.times, *sites.gathered)
 
-        return dense(deduplicated(sites.nodes, encode, sites)) if self._repeats else encode(sites)
+        return deduplicated(sites.nodes, encode, sites) if self._repeats else encode(sites)

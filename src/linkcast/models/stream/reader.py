@@ -13,6 +13,7 @@ from linkcast.models.stream.network import Links, Network
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.statistics import TrainingStatistics
+from linkcast.nn.deduplication import dense
 from linkcast.nn.pytree import to_device
 
 
@@ -115,7 +116,7 @@ class Reader:
         links = self.context(history, number, len(history))
         nodes, times = network.lay_out(links)
         sites = network.locate(history, nodes[0], self.as_seen(history, number, times[0]))
-        embedded = network.embed(self.past, to_device(sites, self.device))
+        embedded = dense(network.embed(self.past, to_device(sites, self.device)))
         timing = to_device((self.stats.elapsed(history, number, links.time), number), self.device)
         context = Context(network.ends(embedded[None], 2), *timing)
         self.states[block + 1] = self.network.process.update(self.states[block][None], context)[0]

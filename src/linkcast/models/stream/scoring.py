@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries
 from linkcast.models.stream.reader import Reader
+from linkcast.nn.deduplication import dense, sum_of_rows
 from linkcast.nn.pytree import to_device
 
 _PAIR_CELLS = 1 << 19
@@ -69,8 +69,8 @@ class _BlockView:
         step = self._at_once * max(_PAIR_CELLS // halves[:, 0].numel(), 1)
         for start in range(0, len(dst), step):
             pairs = slice(start, start + step)
-            hidden = _add_up(halves, terms[pairs])
-            yield decoder(hidden, None if evidence is None else evidence[pairs])
+            part = None if evidence is None else evidence[pairs]
+            yield decoder.of_halves(halves, terms[pairs], part)
 
     def ends(self, nodes: Ints, moments: Ints) -> tuple[Tensor, Tensor]:
         """Eq. 18 for each distinct (node, moment), `[draws, _, width]`, and each node's row."""
@@ -87,8 +87,8 @@ class _BlockView:
     def _embed(self, nodes: Ints, moments: Ints) -> Tensor:
         sites = self.network.locate(self.history, nodes.astype(np.int32), self._seen[moments])
         sites, moment = to_device((sites, moments), self.reader.device)
-        embeddings = self.network.embed(self.reader.past, sites)
-        return self._conditioned(embeddings, _add_up(self._shift, moment[:, None]))
+        embeddings = dense(self.network.embed(self.reader.past, sites))
+        return self._conditioned(embeddings, sum_of_rows(self._shift, moment[:, None]))
 
     def _conditioned(self, embeddings: Tensor, shift: Tensor) -> Tensor:
         return self.network.decoder.ends(embeddings, shift)
@@ -119,10 +119,3 @@ class _PairView(_BlockView):
 
 def _view(reader: Reader, history: History, block: Ints, times: Ints) -> _BlockView:
     return (_PairView if reader.network.paired else _BlockView)(reader, history, block, times)
-
-
-def _add_up(values: Tensor, rows: Tensor) -> Tensor:
-    """`values[:, rows].sum(2)` in one pass, which is several times as fast."""
-    firsts = torch.arange(len(values), device=rows.device)[:, None, None] * values.shape[1]
-    sums = F.embedding_bag((firsts + rows).flatten(0, 1), values.flatten(0, 1), mode="sum")
-    return sums.unflatten(0, (len(values), len(rows)))

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from linkcast.arrays import Ints
 from linkcast.history import History, recent_neighbors
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.nn.attention import Attention
+from linkcast.nn import deduplication
+from linkcast.nn.attention import Attention, Items
 from linkcast.nn.deduplication import (
     LazyGather,
     Vectors,
@@ -20,7 +21,7 @@ from linkcast.nn.deduplication import (
     memoized,
     present_only,
 )
-from linkcast.nn.items import Items
+from linkcast.nn.fused_gru import fused_gru
 from linkcast.nn.layers import AgeCode
 
 
@@ -64,7 +65,7 @@ class MessageMemory(Memory):
         latest = _last_occurrences(ends + 1, len(box.kept))
         box.kept.index_copy_(0, ends[latest] + 1, memories[latest])
         rows = recipients.flatten().long() + 1
-        last = _last_occurrences(rows, len(box.kept))
+        last = latest if len(rows) == len(ends) else _last_occurrences(rows, len(box.kept))
         event = last // recipients[0].numel()
         sender = 2 * event + last % 2
         mail = dense(LazyGather(memories, torch.stack([sender, sender ^ 1], 1))).flatten(1)
@@ -109,6 +110,8 @@ class RecurrentMemory(MessageMemory):
         edge = past.edge_parts(event, box.sender[rows, 0])
         mail = LazyGather(box.mail[:, 0, self._unread :], rows)
         parts: list[Vectors] = [mail, *edge, self.age_code(silence)]
+        if isinstance(self.cell, nn.GRUCell) and not deduplication.keeps_shapes(rows):
+            return fused_gru(self.cell, parts)
         return self.cell(torch.cat(list(map(dense, parts)), 1), box.kept.index_select(0, rows))
 
 
@@ -143,7 +146,7 @@ class AttentiveMemory(MessageMemory):
         ages = self.age_code(past.age(events, times[:, None]))
         slots = rows[:, None] * self.slots + torch.arange(self.slots, device=past.device)
         edges = past.edge_parts(events, box.sender[rows])
-        mail = Items.of([LazyGather(box.mail.flatten(0, 1), slots), *edges, ages], events >= 0)
+        mail = Items([LazyGather(box.mail.flatten(0, 1), slots), *edges, ages], events >= 0)
         return self.norm(kept + self.merge(self.attention(kept, mail, rows)).relu())
 
 

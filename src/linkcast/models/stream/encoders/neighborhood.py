@@ -12,9 +12,8 @@ from linkcast.arrays import Ints
 from linkcast.history import History, Neighbors
 from linkcast.models.stream.encoders.base import Blueprint
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.nn.attention import Attention
+from linkcast.nn.attention import Attention, Items
 from linkcast.nn.deduplication import LazyGather, Vectors, deduplicated, dense, present_only
-from linkcast.nn.items import Items
 from linkcast.nn.layers import AgeCode
 from linkcast.nn.pytree import map_leaves
 
@@ -88,7 +87,7 @@ class Neighborhood(nn.Module):
         if self.age_code:
             parts.append(self.age_code(past.age(events, times[:, None])))
         return self.layers[len(hops) - 1].get_submodule("attention")(
-            own, Items.of(parts, events >= 0), keys
+            own, Items(parts, events >= 0), keys
         )
 
     def _embed_neighbors(

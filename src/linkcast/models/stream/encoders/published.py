@@ -14,9 +14,8 @@ from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
 from linkcast.models.stream.encoders.memory import AttentiveMemory, MessageMemory, RecurrentMemory
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.nn.attention import Attention
+from linkcast.nn.attention import Attention, Items
 from linkcast.nn.deduplication import Vectors, dense, present_only, row_by_row
-from linkcast.nn.items import Items
 from linkcast.nn.pytree import map_leaves
 
 _WINDOWS = 3
@@ -148,6 +147,4 @@ class DySAT(_Forgetting):
         windows = dense(present_only(active, partial(self.attend, past), *copies, hops))
         windows = windows.view(-1, _WINDOWS, self.width) + self.positions
         latest = self.attributes(past, nodes, times, windows[:, 0])
-        return latest + self.merge(
-            self.across(latest, Items.of([windows], active.view(-1, _WINDOWS)))
-        )
+        return latest + self.merge(self.across(latest, Items([windows], active.view(-1, _WINDOWS))))
