@@ -42,6 +42,9 @@ class Asking:
     ratio: Annotated[float | None, flag("gsnop: the share of training events kept.")] = None
     withheld: Annotated[float | None, flag("dyglib: the share of nodes kept from training.")] = None
     lagged: Annotated[bool | None, flag("dyglib: see only earlier batches.", "--lagged")] = None
+    separately: Annotated[
+        bool | None, flag("snapshot-detect: fit each test snapshot alone.", "--separately")
+    ] = None
     sample: Annotated[int | None, flag("Ask about this many events, or sources.")] = None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
+from linkcast.checks import SWITCH
 from linkcast.data import Events
 from linkcast.errors import LinkcastError
 from linkcast.evaluation.protocol import Metrics, Protocol
@@ -57,8 +58,8 @@ class SnapshotProtocol(Protocol):
     def fit(self, events: Events, model: Forecaster) -> Forecaster:
         horizon = choose_horizon(events, model.settings.horizon)
         series, tests = self._divide(events, horizon)
-        past = self._shown(series, tests).until(_start(series, tests.start))
-        return model.clone(horizon=Ticks(horizon), task=self.task).fit(past, calibrate=False)
+        model = model.clone(horizon=Ticks(horizon), task=self.task)
+        return model.fit(self._training(series, tests), calibrate=False)
 
     def measure(self, events: Events, fitted: Forecaster) -> Metrics:
         series, tests = self._divide(events, fitted.horizon)
@@ -73,9 +74,8 @@ class SnapshotProtocol(Protocol):
         self, series: Series, tests: range, fitted: Forecaster
     ) -> Iterator[Metrics]: ...
 
-    def _shown(self, series: Series, tests: range) -> Events:
-        """The events that a model may see, each in its time."""
-        return series.history.events
+    def _training(self, series: Series, tests: range) -> Events:
+        return series.history.events.until(_start(series, tests.start))
 
     def _divide(self, events: Events, horizon: int) -> tuple[Series, range]:
         """The log's whole snapshots, on the grid that a fit on the earlier ones will choose."""
@@ -144,9 +144,23 @@ class Detection(SnapshotProtocol):
     a further twentieth here, so that, as in the paper, 85% of each is seen.
     """
 
+    separately: bool = False
+    """Fit a new model on each test snapshot alone, as the paper does for the static VGAE."""
+
     task: ClassVar[Literal["forecast", "missing"]] = "missing"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        SWITCH.check("separately", self.separately)
+
+    def _training(self, series: Series, tests: range) -> Events:
+        shown = self._shown(series, tests)
+        if self.separately:
+            return _snapshot(shown, series, tests.start)
+        return shown.until(_start(series, tests.start))
+
     def _shown(self, series: Series, tests: range) -> Events:
+        """The events that a model may see, each in its time."""
         share = _TEST_SHARE + _VALIDATION_SHARE * (series.links.step >= tests.start)
         hidden = series.links[_lots(series) < share]
         return series.history.events[~series.events.among(hidden, series.rows)]
@@ -154,7 +168,10 @@ class Detection(SnapshotProtocol):
     def _measure_each(self, series: Series, tests: range, fitted: Forecaster) -> Iterator[Metrics]:
         shown, hidden = self._shown(series, tests), series.links[_lots(series) < _TEST_SHARE]
         for step in tests:
-            _deliver(shown, series, step, fitted)
+            if not self.separately:
+                _deliver(shown, series, step, fitted)
+            elif step > tests.start:
+                fitted = fitted.clone().fit(_snapshot(shown, series, step), calibrate=False)
             yield self._judge(series, step, hidden[hidden.step == step], fitted)
 
 
@@ -189,9 +206,12 @@ def _start(series: Series, step: int) -> int:
     return int(series.grid.end(series.numbers[step] - 1))
 
 
+def _snapshot(events: Events, series: Series, step: int) -> Events:
+    return events.between(_start(series, step), int(series.grid.end(series.numbers[step])))
+
+
 def _deliver(events: Events, series: Series, step: int, fitted: Forecaster) -> None:
-    end = int(series.grid.end(series.numbers[step]))
-    if len(snapshot := events.between(_start(series, step), end)):
+    if len(snapshot := _snapshot(events, series, step)):
         fitted.update(snapshot, force=True)
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from linkcast.reproduce.datasets import DATASETS
 from linkcast.reproduce.experiment import Entry, Run, across
-from linkcast.reproduce.gsnop import ENCODERS, SEEDS, Split, experiment
+from linkcast.reproduce.gsnop import SEEDS, Split, experiment
 
 REMEDIES: dict[str, Mapping[str, Any]] = {
     "": {},
@@ -18,8 +19,8 @@ _CHECKS = {"MRR": "mrr", "MRR with z = 0": "mrr_z0", "KL, nats a block": "kl_nat
 
 
 def _remedies() -> Iterator[Entry]:
-    for title in ("APAN", "TGN", "JODIE"):
-        encoder = ENCODERS[title]
+    for title in ("Light", "APAN", "TGN", "JODIE"):
+        encoder = title.lower()
         yield from across(title, _SPARSEST.run("plain", encoder=encoder), _CHECKS, seeds=SEEDS)
         for wait, (remedy, settings) in enumerate(REMEDIES.items()):
             run = _SPARSEST.run("gsnop", encoder=encoder, **settings)
@@ -31,12 +32,12 @@ def _regimes() -> Iterator[Entry]:
     settings = {"learning_rate": 0.003, "epochs": 20, "patience": 20, "validation_events": 300}
     options = {"split": (0.5, 0.25, 0.25), "negatives": "random", "draws": 10, "sample": 5000}
     columns = {"AUC": "auc", "AUC with z = 0": "auc_z0", "KL, nats a block": "kl_nats"}
-    rows = {"Plain": ("plain", REMEDIES[""])} | {
-        f"GSNOP{x}": ("gsnop", REMEDIES[x]) for x in REMEDIES
-    }
-    for row, (process, remedy) in rows.items():
-        run = Run("regimes", "ranking", process, {**settings, **remedy}, options)
-        yield from across(row, run, columns, seeds=SEEDS, priority=-1)
+    rows = {f"GSNOP{name}": ("gsnop", remedy) for name, remedy in REMEDIES.items()}
+    for dataset in ("uneven-regimes", "regimes"):
+        panel = DATASETS[dataset].title
+        for row, (process, remedy) in ({"Plain": ("plain", {})} | rows).items():
+            run = Run(dataset, "ranking", process, {**settings, **remedy}, options)
+            yield from across(row, run, columns, panel=panel, seeds=SEEDS, priority=-1)
 
 
 def _ode() -> Iterator[Entry]:

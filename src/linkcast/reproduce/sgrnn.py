@@ -39,10 +39,13 @@ _TASKS = {"Detection": (DETECT, "auc"), "Prediction": (PREDICT, "auc"), "New": (
 
 
 def _run(dataset: str, protocol: str, method: str, **settings: Any) -> Run:
-    """VGRNN gets SGRNN's KL weight of 1, in place of its own default."""
+    """VGRNN gets SGRNN's KL weight of 1. VGAE is fitted on each snapshot, as in the paper."""
+    options: dict[str, Any] = _TEST_SNAPSHOTS.get(dataset, {})
     if method.endswith("VGRNN"):
         settings = {"kl_weight": 1.0, **settings}
-    return Run(dataset, protocol, method.lower(), settings, _TEST_SNAPSHOTS.get(dataset, {}))
+    if method == "VGAE":
+        settings, options = {"node_weights": True, **settings}, {"separately": True, **options}
+    return Run(dataset, protocol, method.lower(), settings, options)
 
 
 def _table(protocol: str, datasets: Sequence[str], metrics: Mapping[str, str]) -> Iterator[Entry]:
@@ -89,11 +92,26 @@ def _kl_weights() -> Iterator[Entry]:
 
 def _noise() -> Iterator[Entry]:
     """A `mixture` of 1 is Eq. 18 as it stands."""
-    rows: Variants = {"SI-SGRNN": {}, "SI-SGRNN, Eq. 18": {"mixture": 1}, "SI-VGRNN": {}}
+    rows: Variants = {
+        "SI-SGRNN": {},
+        "SI-SGRNN, Eq. 18": {"mixture": 1},
+        "SI-VGRNN": {},
+        "SI-VGRNN, KL weight 0.1, 16 draws": {"kl_weight": 0.1, "mixture": 16},
+    }
     metrics = {"AUC": "auc", "The noise's share of the variance, %": "noise_share"}
     for dataset, (row, settings) in product(SMALL, rows.items()):
         run = _run(dataset, PREDICT, row.partition(",")[0], **settings)
         yield Entry(row, DATASETS[dataset].title, [run], metrics, seeds=range(3))
+
+
+def _vgae() -> Iterator[Entry]:
+    for dataset in SMALL:
+        runs = {
+            "A fit for each snapshot": _run(dataset, DETECT, "VGAE"),
+            "One fit, random inputs": Run(dataset, DETECT, "vgae"),
+        }
+        for row, run in runs.items():
+            yield Entry(row, DATASETS[dataset].title, [run], {"AUC": "auc"}, seeds=range(3))
 
 
 def _preset() -> Iterator[Entry]:
@@ -115,6 +133,7 @@ EXPERIMENTS = [
     _in_percent("table-4", "New link prediction", [*_table(PREDICT, _FORECAST, _NEW_LINKS)]),
     _in_percent("table-kl", "Link prediction at equal KL weights", [*_kl_weights()]),
     _in_percent("table-noise", "The semi-implicit noise, in link prediction", [*_noise()]),
+    _in_percent("table-vgae", "VGAE, in link detection", [*_vgae()]),
     _in_percent("table-preset", "SGRNN's settings, in link prediction", [*_preset()]),
     _experiment("figure-4", "SGRNN's KL term in training", [*_figure_4()], axis="epoch"),
     _experiment("figure-5", "The test snapshots' likelihood", [*_figure_5()], axis="γ"),

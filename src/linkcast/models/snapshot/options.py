@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from linkcast.checks import COUNT, FINITE, NOT_NEGATIVE, POSITIVE, SHARE, one_of
+from linkcast.checks import COUNT, FINITE, NOT_NEGATIVE, POSITIVE, SHARE, SWITCH, one_of
 from linkcast.models.protocol import parse_options
 from linkcast.nn.graph import LAYERS
 
@@ -50,6 +50,8 @@ class Options:
     """Multiplies the mean KL of a node and a latent dimension. None: the network's."""
     mixture: int = 4
     """Draws of the semi-implicit noise that stand for the posterior in the KL. 1 is Eq. 18."""
+    node_weights: bool = False
+    """VGAE without attributes: a weight for each node, in place of random inputs."""
     patience: int = 60
     """Epochs without a better validation AUC before training stops."""
 
@@ -61,6 +63,7 @@ class Options:
         POSITIVE.check_fields(self, "gamma", "learning_rate")
         NOT_NEGATIVE.check("weight_decay", self.weight_decay)
         NOT_NEGATIVE.or_none.check("kl_weight", self.kl_weight)
+        SWITCH.check("node_weights", self.node_weights)
         FINITE.check("intercept", self.intercept)
         SHARE.check_fields(self, "dropout", "link_dropout")
 

@@ -21,7 +21,8 @@ class VGAE(Network):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint, memory=(blueprint.latent, blueprint.latent))
-        self.inputs = (Inputs if blueprint.features.has_attributes else RandomInputs)(blueprint)
+        learned = blueprint.features.has_attributes or blueprint.options.node_weights
+        self.inputs = (Inputs if learned else RandomInputs)(blueprint)
         self.encoder = Encoder(blueprint, blueprint.options.width)
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
