@@ -15,12 +15,12 @@ import torch
 from benchmarks.sgrnn_obvious import ObviousSGRNN, Snapshot
 from linkcast.fitting.horizon import choose_horizon
 from linkcast.history import History
+from linkcast.models.snapshot.features import Features
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.likelihood import EXACT_PAIRS
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
-from linkcast.models.snapshot.sequences import Features
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split
 from linkcast.reproduce.datasets import locate, read_dataset

@@ -72,6 +72,20 @@ def test_detection_never_shows_what_it_asks_about(events, monkeypatch):
         )
 
 
+def test_a_separate_fit_holds_one_test_snapshot_and_no_hidden_link(events, monkeypatch):
+    held = []
+
+    def spy(model, pairs, as_of):
+        held.append(model.events.to_frame())
+        shown = set(map(frozenset, held[-1][["src", "dst"]].to_numpy()))
+        assert not shown & set(map(frozenset, pairs.to_numpy()))
+        return np.zeros(len(pairs))
+
+    monkeypatch.setattr(lc.Forecaster, "raw_scores", spy)
+    measured("snapshot-detect", events, separately=True)
+    assert [set(frame.time) for frame in held] == [{5}, {6}, {7}]
+
+
 def test_new_links_are_those_absent_from_the_snapshot_before():
     log = logs.sampled_log(lambda i, j, t: (j - i == 1) | (j - i == 2 + t), snapshots=6, nodes=40)
     both = measured("snapshot-predict", logs.undirected(log), "edgebank")

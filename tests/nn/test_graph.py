@@ -42,7 +42,7 @@ def test_products_and_gradients_match_the_dense_definitions(layer):
 def test_a_thinned_graph_is_weighed_as_if_the_links_were_never_there():
     torch.manual_seed(0)
     graphs = graphs_for(GCN)
-    views = [graphs.thinned(0.3).each[0] @ torch.eye(NODES) for _ in range(40)]
+    views = [graphs.with_link_dropout(0.3).each[0] @ torch.eye(NODES) for _ in range(40)]
     kept = [(view > 0).float().fill_diagonal_(0) for view in views]
     for view, links in zip(views, kept, strict=True):
         assert torch.equal(links, links.T)

@@ -6,11 +6,11 @@ from torch.distributions import Normal, kl_divergence
 
 from linkcast.nn import deduplication
 from linkcast.nn.attention import Attention, Items
-from linkcast.nn.deduplication import LazyGather, dense
 from linkcast.nn.fused_gru import fused_gru
+from linkcast.nn.gather import LazyGather, dense
 from linkcast.nn.gaussian import Gaussian
-from linkcast.nn.layers import AgeCode
 from linkcast.nn.ode import SOLVERS
+from linkcast.nn.time_codes import AgeCode
 
 
 @pytest.fixture(autouse=True)

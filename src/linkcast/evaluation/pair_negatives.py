@@ -39,8 +39,8 @@ class PairSampler:
         during = self._events.between(start - 1, end)
         linked = self._key(during.src, during.dst)
         idle = np.flatnonzero((self._pairs.time <= start) & ~np.isin(self._keys, linked))
-        lots = hashed_integers(self._keys[idle], int(rows[0]), 2**62)
-        chosen = self._pairs[idle[np.argsort(lots)[: len(batch)]]]
+        shuffle = hashed_integers(self._keys[idle], int(rows[0]), 2**62)
+        chosen = self._pairs[idle[np.argsort(shuffle)[: len(batch)]]]
         src, dst = self._unlinked(rows[len(chosen) :], linked)
         return np.append(chosen.src, src), np.append(chosen.dst, dst)
 

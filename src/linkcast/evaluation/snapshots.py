@@ -42,7 +42,7 @@ class SnapshotProtocol(Protocol):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, count in (("split", self._asked_for), ("draws", self.draws)):
+        for name, count in (("split", self._test_count), ("draws", self.draws)):
             if not isinstance(count, Integral) or count < 1:
                 raise LinkcastError(
                     f"{name} can't be {count!r}. In a snapshot protocol, split is the number of "
@@ -50,7 +50,7 @@ class SnapshotProtocol(Protocol):
                 )
 
     @property
-    def _asked_for(self) -> int:
+    def _test_count(self) -> int:
         split = _TEST_SNAPSHOTS if self.split is None else self.split
         (count,) = split if isinstance(split, list | tuple) and len(split) == 1 else [split]
         return int(count) if isinstance(count, float) and count.is_integer() else count  # type: ignore[return-value]
@@ -79,7 +79,7 @@ class SnapshotProtocol(Protocol):
 
     def _divide(self, events: Events, horizon: int) -> tuple[Series, range]:
         """The log's whole snapshots, on the grid that a fit on the earlier ones will choose."""
-        count, last, clock = self._asked_for, int(events.time[-1]), events.schema.clock
+        count, last, clock = self._test_count, int(events.time[-1]), events.schema.clock
         unread = count * (self.period == "validation")
         end = clock.after(last, horizon, -unread)
         earlier = events.until(clock.after(last, horizon, -unread - count))
@@ -96,7 +96,7 @@ class SnapshotProtocol(Protocol):
         stop = int(np.searchsorted(numbers, final)) + 1
         return Series(history, grid, numbers), range(stop - count, stop)
 
-    def _judge(
+    def _metrics(
         self,
         series: Series,
         step: int,
@@ -127,11 +127,11 @@ class Prediction(SnapshotProtocol):
         is_new = ~every.among(Pairs(every.step + 1, every.src, every.dst), series.rows)
         for step in tests:
             start, now = Ticks(_start(series, step)), every.step == step
-            new = self._judge(series, step, every[now & is_new], fitted, start)
+            new = self._metrics(series, step, every[now & is_new], fitted, start)
             if self.new_only:
                 yield new
             else:
-                overall = self._judge(series, step, every[now], fitted, start)
+                overall = self._metrics(series, step, every[now], fitted, start)
                 yield overall | {"new_auc": new["auc"], "new_ap": new["ap"]}
             _deliver(series.history.events, series, step, fitted)
 
@@ -162,17 +162,20 @@ class Detection(SnapshotProtocol):
     def _shown(self, series: Series, tests: range) -> Events:
         """The events that a model may see, each in its time."""
         share = _TEST_SHARE + _VALIDATION_SHARE * (series.links.step >= tests.start)
-        hidden = series.links[_lots(series) < share]
+        hidden = series.links[_shuffled_places(series) < share]
         return series.history.events[~series.events.among(hidden, series.rows)]
 
     def _measure_each(self, series: Series, tests: range, fitted: Forecaster) -> Iterator[Metrics]:
-        shown, hidden = self._shown(series, tests), series.links[_lots(series) < _TEST_SHARE]
+        shown, hidden = (
+            self._shown(series, tests),
+            series.links[_shuffled_places(series) < _TEST_SHARE],
+        )
         for step in tests:
             if not self.separately:
                 _deliver(shown, series, step, fitted)
             elif step > tests.start:
                 fitted = fitted.clone().fit(_snapshot(shown, series, step), calibrate=False)
-            yield self._judge(series, step, hidden[hidden.step == step], fitted)
+            yield self._metrics(series, step, hidden[hidden.step == step], fitted)
 
 
 def non_links(series: Series, step: int, count: int, present_only: bool) -> Pairs:
@@ -194,7 +197,7 @@ def non_links(series: Series, step: int, count: int, present_only: bool) -> Pair
     return Pairs.joined(found)
 
 
-def _lots(series: Series) -> Floats:
+def _shuffled_places(series: Series) -> Floats:
     """Each link's place in `[0, 1)`, in a fixed shuffle of its snapshot's links."""
     links = series.links
     shuffled: Ints = hashed_integers(links.keys(series.rows), 0, 1 << 62)

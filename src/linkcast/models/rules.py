@@ -56,6 +56,8 @@ def katz(queries: Queries) -> Floats:
 
 
 class Rule(Model):
+    """A heuristic as a model: a function of the history, with nothing to fit or save."""
+
     def __init__(self, rule: Callable[[Queries], Floats], setup: Setup) -> None:
         self.label, self._rule = rule.__name__, rule
         if given := [*setup.options, *(["encoder"] if setup.encoder is not None else [])]:

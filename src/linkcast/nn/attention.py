@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from linkcast.nn import deduplication
-from linkcast.nn.deduplication import LazyGather, Vectors, deduplicated, dense
+from linkcast.nn.deduplication import deduplicated
 from linkcast.nn.fused_attention import fused_attention
+from linkcast.nn.gather import LazyGather, Vectors, dense
 
 
 class Items(NamedTuple):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from linkcast.history.compiled import summing_kernel
-from linkcast.nn.deduplication import LazyGather, Vectors, as_array
+from linkcast.nn.gather import LazyGather, Vectors, as_array
 
 
 def fused_attention(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from linkcast.history.compiled import summing_kernel
-from linkcast.nn.deduplication import LazyGather, Vectors, as_array
+from linkcast.nn.gather import LazyGather, Vectors, as_array
 
 
 def fused_gru(cell: nn.GRUCell, parts: Sequence[Vectors]) -> Tensor:

@@ -116,10 +116,11 @@ class Graphs:
         self._ones = torch.ones(size, 1, device=device)
         self.whole = self._weighed(1 - self._loop)
 
-    def thinned(self, share: float) -> Adjacencies:
+    def with_link_dropout(self, share: float) -> Adjacencies:
         """Without a fresh random `share` of the links. The shapes stay the same."""
-        lots = torch.rand_like(self._loop)
-        kept = (lots + lots[self._twin]).frac() >= share  # Uniform, and equal in both directions.
+        uniform = torch.rand_like(self._loop)
+        # The sum's fraction is uniform too, and the same in both directions of a link.
+        kept = (uniform + uniform[self._twin]).frac() >= share
         return self._weighed(kept * (1 - self._loop))
 
     def _weighed(self, link: Tensor) -> Adjacencies:
@@ -144,10 +145,10 @@ class GraphGRU(nn.Module):
     def forward(self, read: Tensor, state: Tensor, adjacency: SparseMatrix) -> Tensor:
         """The next `state[nodes, width]`, given `read = self.read(x, adjacency)`."""
         sizes = [2 * state.shape[-1], state.shape[-1]]
-        read_gates, read_news = read.split(sizes, -1)
-        own_gates, own_news = self.recall(state, adjacency).split(sizes, -1)
+        read_gates, read_candidate = read.split(sizes, -1)
+        own_gates, own_candidate = self.recall(state, adjacency).split(sizes, -1)
         reset, keep = (read_gates + own_gates).sigmoid().chunk(2, -1)
-        return torch.addcmul(read_news, reset, own_news).tanh().lerp(state, keep)
+        return torch.addcmul(read_candidate, reset, own_candidate).tanh().lerp(state, keep)
 
 
 def glorot(inputs: int, outputs: int) -> nn.Linear:

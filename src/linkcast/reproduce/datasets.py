@@ -41,6 +41,8 @@ def _read_citations(path: Path) -> Events:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A data set's name in tables, its file, and how to read it."""
+
     title: str
     """As the paper's tables have it."""
     file: str

@@ -6,7 +6,7 @@ from linkcast.forecaster import Forecaster
 from linkcast.models.snapshot.diagnostics import noise_share
 from linkcast.models.snapshot.model import SnapshotModel
 from linkcast.models.stream import StreamModel
-from linkcast.models.stream.diagnostics import kl_per_block, silence_latent
+from linkcast.models.stream.diagnostics import kl_per_block, zero_latent
 from linkcast.reproduce.experiment import VALIDATION
 
 KL_EPOCHS = (1, 3, 10, 30, 60, 100, 200)
@@ -32,6 +32,6 @@ def latent_metrics(forecaster: Forecaster, events: Events, protocol: Protocol) -
     if not isinstance(model, StreamModel) or model.process == "plain" or model.setup.evidence:
         return {}
     kl = kl_per_block(model.reader, forecaster.history)
-    silence_latent(model.reader)
+    zero_latent(model.reader)
     without = protocol.measure(events, forecaster)
     return {"kl_nats": kl, **{f"{x}_z0": without[x] for x in ("mrr", "auc") if x in without}}

@@ -64,6 +64,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Experiment:
+    """One table or figure."""
+
     paper: str
     name: str
     title: str

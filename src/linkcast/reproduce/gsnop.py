@@ -48,7 +48,7 @@ def _with_and_without(split: Split, title: str) -> Iterator[tuple[str, Run]]:
     yield f"{title}+GSNOP", split.run("gsnop", encoder=ENCODERS[title])
 
 
-def _yardsticks(split: Split, column: str, **place: Any) -> Iterator[Entry]:
+def _baselines(split: Split, column: str, **place: Any) -> Iterator[Entry]:
     """The rule is chosen on the test period, which can only flatter it."""
     yield Entry("auto", column, [split.run("auto")], _METRICS, **place)
     rules = [split.run(rule) for rule in RULES]
@@ -60,7 +60,7 @@ def _table_2() -> Iterator[Entry]:
         for encoder in ENCODERS:
             for row, run in _with_and_without(split, encoder):
                 yield Entry(row, split.title, [run], _METRICS, seeds=SEEDS)
-        yield from _yardsticks(split, split.title)
+        yield from _baselines(split, split.title)
 
 
 def _table_3() -> Iterator[Entry]:
@@ -73,7 +73,7 @@ def _table_3() -> Iterator[Entry]:
                 yield Entry(
                     row, column, [run], _METRICS, split.title, SEEDS, priority=priority + wait
                 )
-        yield from _yardsticks(split, column, panel=split.title, priority=priority)
+        yield from _baselines(split, column, panel=split.title, priority=priority)
 
 
 def _table_4() -> Iterator[Entry]:
@@ -82,7 +82,7 @@ def _table_4() -> Iterator[Entry]:
         for (row, encoder), (column, process) in product(ENCODERS.items(), PROCESSES.items()):
             run = split.run(process, encoder=encoder)
             yield Entry(row, column, [run], _METRICS, split.title, SEEDS, priority=priority)
-        yield from _yardsticks(split, "Plain", panel=split.title)
+        yield from _baselines(split, "Plain", panel=split.title)
 
 
 def _table_tuned() -> Iterator[Entry]:
@@ -92,7 +92,7 @@ def _table_tuned() -> Iterator[Entry]:
         for row, run in _with_and_without(split, "TGN"):
             choices = [run.using(**settings) for settings in grid]
             yield Entry(row, split.title, choices, _METRICS, seeds=SEEDS, priority=priority)
-        yield from _yardsticks(split, split.title)
+        yield from _baselines(split, split.title)
 
 
 def _figure_5() -> Iterator[Entry]:

@@ -16,6 +16,8 @@ from linkcast.storage import locked
 
 @dataclass(frozen=True)
 class Record:
+    """A finished run."""
+
     run: Run
     data: str
     """The digest of the events."""

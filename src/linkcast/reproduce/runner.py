@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Runner:
+    """Performs the runs that `results` lacks, and adds each as it ends."""
+
     results: Results
     files: dict[str, Path]
     """The data sets at hand. Entries of others are left alone."""

@@ -19,6 +19,8 @@ _PLACE = ["panel", "row", "column"]
 
 @dataclass(frozen=True)
 class Report:
+    """An experiment's finished runs, summed up over seeds."""
+
     experiment: Experiment
     results: Results
 

@@ -19,8 +19,8 @@ from linkcast.training.optimizer import AdamW
 _FORMAT = "linkcast checkpoint 1"
 
 
-class Run:
-    """The training state: all that later epochs depend on, so a resumed run ends the same."""
+class TrainingState:
+    """All that later epochs depend on, so a resumed run ends the same."""
 
     def __init__(self, network: nn.Module, optimizer: AdamW, identity: str) -> None:
         """`identity` stands for the data and settings. The initial weights are added to it."""

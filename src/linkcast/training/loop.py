@@ -18,7 +18,7 @@ from linkcast.distributed import gather, world
 from linkcast.errors import LinkcastError
 from linkcast.progress import track
 from linkcast.training.all_reduce import average
-from linkcast.training.checkpoint import Run
+from linkcast.training.checkpoint import TrainingState
 from linkcast.training.cuda_graph import captured
 from linkcast.training.optimizer import AdamW
 
@@ -88,32 +88,32 @@ def train(learner: Learner, schedule: Schedule, description: str = "Training") -
     """Leaves the network in evaluation mode, with the weights that validated best."""
     network, device = learner.network, next(learner.network.parameters()).device
     shared = schedule.sharded and world()[1] > 1
-    run = _start(network, schedule)
-    step: Callable[..., Tensor] = partial(_step, learner, run.optimizer, shared)
+    state = _start(network, schedule)
+    step: Callable[..., Tensor] = partial(_step, learner, state.optimizer, shared)
     if schedule.fixed_shapes and not shared:
         step = captured(step, device)
-    epochs = range(0) if run.finished else range(len(run.log) + 1, schedule.epochs + 1)
+    epochs = range(0) if state.finished else range(len(state.log) + 1, schedule.epochs + 1)
     for epoch in track(epochs, description, len(epochs)):
-        steps = _steps(learner, step, epoch, schedule, run.optimizer)
+        steps = _steps(learner, step, epoch, schedule, state.optimizer)
         due = epoch % schedule.validate_every == 0 or epoch == schedule.epochs
-        run.log.append(_run_epoch(learner, steps, epoch, due, shared))
+        state.log.append(_run_epoch(learner, steps, epoch, due, shared))
         if due:
-            _review(run, run.log[-1][learner.metric], schedule)
-        if run.finished:
+            _review(state, state.log[-1][learner.metric], schedule)
+        if state.finished:
             break
-    if run.best_epoch:
-        network.load_state_dict(run.best_weights)
+    if state.best_epoch:
+        network.load_state_dict(state.best_weights)
     network.eval()
-    return run.log
+    return state.log
 
 
-def _start(network: nn.Module, schedule: Schedule) -> Run:
+def _start(network: nn.Module, schedule: Schedule) -> TrainingState:
     optimizer = AdamW(network.parameters(), schedule.weight_decay, schedule.largest_gradient)
-    run = Run(network, optimizer, repr(replace(schedule, epochs=0, checkpoint=None)))
+    state = TrainingState(network, optimizer, repr(replace(schedule, epochs=0, checkpoint=None)))
     if schedule.checkpoint and _is_everywhere(schedule.checkpoint):
-        run.resume(schedule.checkpoint)
-        logger.info("Resuming from %s after epoch %d", schedule.checkpoint, len(run.log))
-    return run
+        state.resume(schedule.checkpoint)
+        logger.info("Resuming from %s after epoch %d", schedule.checkpoint, len(state.log))
+    return state
 
 
 def _is_everywhere(checkpoint: Path) -> bool:
@@ -168,14 +168,14 @@ def _run_epoch(
     }
 
 
-def _review(run: Run, metric: float, schedule: Schedule) -> None:
-    epoch = len(run.log)
-    if metric >= run.best_metric:
-        run.keep_as_best(metric, epoch)
+def _review(state: TrainingState, metric: float, schedule: Schedule) -> None:
+    epoch = len(state.log)
+    if metric >= state.best_metric:
+        state.keep_as_best(metric, epoch)
     else:
-        run.finished = epoch - run.best_epoch >= schedule.patience
+        state.finished = epoch - state.best_epoch >= schedule.patience
     if schedule.checkpoint and world()[0] == 0:
-        run.save(schedule.checkpoint)
+        state.save(schedule.checkpoint)
 
 
 def _check_finite(network: nn.Module, loss: float) -> None:

@@ -6,10 +6,11 @@ import torch
 
 import linkcast as lc
 from linkcast.history import History
+from linkcast.models.snapshot.features import Features
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.networks import NETWORKS, Blueprint
 from linkcast.models.snapshot.options import Options
-from linkcast.models.snapshot.sequences import Features, GraphSequence
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.models.snapshot.series import Series
 
 CPU = torch.device("cpu")

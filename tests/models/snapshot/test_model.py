@@ -27,7 +27,8 @@ def community_auc(scores):
 @pytest.mark.parametrize(
     "settings",
     [
-        *({"name": name} for name in ("vgae", "grnn", "vgrnn", "si-vgrnn", "dynrnn", "dynaernn")),
+        *({"name": name} for name in ("grnn", "vgrnn", "si-vgrnn", "dynrnn", "dynaernn")),
+        {"name": "vgae", "node_weights": True},
         *({"posterior": posterior} for posterior in ("plain", "res", "no_std")),
         *({"layer": layer} for layer in ("sage", "gin")),
         {"preset": "paper"},
@@ -45,17 +46,20 @@ def test_a_series_longer_than_one_sequence_is_learned(monkeypatch):
     assert community_auc(fitted(epochs=20).raw_scores(PAIRS)) > 0.85
 
 
+@pytest.mark.parametrize("name", ["auto", "sgrnn"])
 @pytest.mark.parametrize("snapshots", [2, 3])
-def test_auto_forecasts_from_a_short_history_and_says_how(snapshots):
-    model = fitted("auto", logs.community_log(snapshots), calibrate=True, epochs=5)
+def test_evidence_forecasts_from_a_short_history(name, snapshots):
+    model = fitted(name, logs.community_log(snapshots), calibrate=True, evidence=True, epochs=5)
     assert community_auc(model.score(PAIRS)["probability"].to_numpy()) > 0.9
-    assert "Katz" in model.notes[0]
+    assert any("Katz" in note for note in model.notes) == (name == "sgrnn")
 
 
-def test_auto_lists_the_missing_links_of_a_single_snapshot():
+@pytest.mark.parametrize("name", ["auto", "sgrnn"])
+def test_evidence_lists_the_missing_links_of_a_single_snapshot(name):
     cliques = PAIRS[TOGETHER].assign(time=0)
     gaps = cliques.sample(8, random_state=0)
-    missing = fitted("auto", cliques.drop(gaps.index), True, task="missing", epochs=5).missing(8)
+    model = fitted(name, cliques.drop(gaps.index), True, evidence=True, task="missing", epochs=5)
+    missing = model.missing(8)
     found = {frozenset(pair) for pair in missing[["src", "dst"]].to_numpy()}
     assert found == {frozenset(pair) for pair in gaps[["src", "dst"]].to_numpy()}
     assert (missing["low"] < missing["high"]).all()
@@ -96,6 +100,7 @@ def test_too_many_snapshots_are_refused_with_a_horizon_that_would_do():
         {"preset": "best"},
         {"width": 1.5},
         {"link_dropout": 1},
+        {"node_weights": "yes"},
         {"learning_rate": float("nan")},
         {"encoder": "tgn"},
     ],

@@ -53,13 +53,13 @@ def test_in_training_the_posterior_reads_later_snapshots():
     assert not torch.allclose(*latents)
 
 
-@pytest.mark.parametrize("name", ["sgrnn", "auto"])
-def test_a_sequence_of_period_two_is_learned(name):
+@pytest.mark.parametrize(("name", "evidence"), [("sgrnn", False), ("sgrnn", True), ("auto", True)])
+def test_a_sequence_of_period_two_is_learned(name, evidence):
     def together(i, j, t):
         return i % 4 == j % 4 if t % 2 else i // 4 == j // 4
 
     log = logs.sampled_log(together, snapshots=10, nodes=16)
-    model = lc.Forecaster(name, device="cpu")
+    model = lc.Forecaster(name, evidence=evidence, device="cpu")
     model.fit(logs.undirected(log[log.time < 8]), calibrate=False)
     pairs = logs.pairs_of(16)
     for t in (8, 9):
@@ -122,13 +122,13 @@ def test_the_mixtures_kl_is_below_its_components_by_at_most_the_log_of_their_num
     series = logs.series_of(logs.undirected(logs.community_log()))
     network, drawn = logs.network_for(series, "si-sgrnn", mixture=4), iter(range(8))
 
-    def overcharge(apart):
+    def kl_correction(apart):
         def encode():
             return Gaussian(torch.full((50, 3), apart * next(drawn)), torch.ones(50, 3))
 
-        return float(network.infer(encode, noisy=True).overcharge)
+        return float(network.infer(encode, noisy=True).kl_correction)
 
-    assert [overcharge(0.0), overcharge(20.0)] == pytest.approx([0, np.log(4)], abs=1e-4)
+    assert [kl_correction(0.0), kl_correction(20.0)] == pytest.approx([0, np.log(4)], abs=1e-4)
 
 
 def test_the_semi_implicit_noise_is_a_real_share_of_the_variance():
@@ -144,8 +144,8 @@ def test_a_large_graph_recomputes_its_activations_for_the_same_gradients(name, m
         monkeypatch.setattr(recomputation, "LARGE_GRAPH", large)
         network, sizes = logs.network_for(series, name), []
         with saved_tensors_hooks(lambda x, sizes=sizes: sizes.append(x.numel()) or x, lambda x: x):
-            reading = logs.read(network, series)
-        loss = reading.kl + reading.latents.square().mean()
+            output = logs.read(network, series)
+        loss = output.kl + output.latents.square().mean()
         gradients.append(torch.autograd.grad(loss, list(network.parameters())))
         kept.append(sum(sizes))
     torch.testing.assert_close(*gradients)

@@ -25,12 +25,13 @@ def test_standardising_is_folded_into_the_weights():
 
 def test_a_model_that_learns_nothing_ranks_by_habit():
     log = habit_log()
-    model = lc.Forecaster(learning_rate=1e-9, epochs=1).fit(log, calibrate=False)
+    model = lc.Forecaster("gsnop", evidence=True, learning_rate=1e-9, epochs=1)
+    model.fit(log, calibrate=False)
     top = model.forecast(k=2)
     assert model.facts(top)["count"].mean() > 2 * log.groupby(["src", "dst"]).size().median()
 
 
-def test_copies_of_an_event_are_one_lesson():
+def test_copies_of_an_event_are_one_example():
     rows = [("a", "b", 1), ("a", "b", 1), ("a", "b", 2), ("a", "c", 3), ("a", "c", 3)]
     history = History(lc.read_events(pd.DataFrame(rows, columns=["src", "dst", "time"])))
     assert distinct_events(history, range(5)).tolist() == [0, 2, 3]
@@ -44,7 +45,8 @@ def test_attributes_tell_which_strangers_suit_each_other():
     dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
     log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
     table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
-    model = lc.Forecaster().fit(lc.read_events(log, nodes=table, bipartite=False), calibrate=False)
+    model = lc.Forecaster("gsnop", evidence=True)
+    model.fit(lc.read_events(log, nodes=table, bipartite=False), calibrate=False)
     pairs = all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes))
     scores, suits = model.raw_scores(pairs), (pairs.dst - pairs.src) % teams == 1
     assert scores[suits].min() > scores[~suits].max()

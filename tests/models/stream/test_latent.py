@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from linkcast.history import Queries
-from linkcast.models.stream.diagnostics import kl_per_block, silence_latent
+from linkcast.models.stream.diagnostics import kl_per_block, zero_latent
 from tests.models.stream.logs import fit, rich_events
 
 EVENTS = rich_events()
@@ -53,11 +53,11 @@ def test_the_kl_is_weighted_and_free_up_to_a_floor():
     assert term(free_nats=4) == pytest.approx(4)
 
 
-def test_a_silenced_latent_has_no_effect():
+def test_a_zeroed_latent_has_no_effect():
     model, history = fit(EVENTS, "cnp", latent=16)
     assert np.isnan(kl_per_block(model.reader, history))
     assert np.ptp(cold_scores(model, history, history.time[::20])) > 1e-5
-    silence_latent(model.reader)
+    zero_latent(model.reader)
     assert np.ptp(cold_scores(model, history, history.time[::20])) == 0
 
 

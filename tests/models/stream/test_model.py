@@ -9,7 +9,7 @@ import torch
 
 import linkcast as lc
 from linkcast.history import History, Queries
-from linkcast.models.stream import ENCODERS
+from linkcast.models.stream import ENCODERS, network
 from linkcast.models.stream.batching import count_baskets
 from linkcast.models.stream.learner import StreamLearner
 from linkcast.models.stream.negatives import Negatives
@@ -30,13 +30,13 @@ def events():
 @pytest.mark.parametrize(("process", "encoder"), EVERY_PART)
 def test_a_gradient_reaches_every_parameter(events, process, encoder):
     model, history = fit(events, process, encoder, evidence=True, hard_negatives=2, negatives=2)
-    network, rows = model.reader.network, range(len(history))
-    network.train().zero_grad()
+    rows = range(len(history))
+    model.reader.network.train().zero_grad()
     learner = StreamLearner(model.reader, history, rows, rows, seed=0)
     for batch in learner.batches(1):
         loss = learner.loss(batch)
         (loss.nll + loss.kl).backward()
-    weights = network.named_parameters()
+    weights = model.reader.network.named_parameters()
     assert [name for name, w in weights if w.grad is None or not w.grad.any()] == []
 
 
@@ -62,7 +62,7 @@ def test_training_sees_what_scoring_sees(events, encoder, stale):
         learner.loss(batch)
         real, count = batch.weight[0, :, 0] > 0, batch.weight.shape[1]
         trained[-1] = trained[-1][0, 0, real, 0].detach()
-        asked.append(learner.examples.microbatches[len(asked)][:count][real.numpy()])
+        asked.append(learner.loader.microbatches[len(asked)][:count][real.numpy()])
     hook.remove()
     learner.network.eval()
     model.reader.forget()
@@ -80,6 +80,15 @@ def test_fixed_shapes_give_the_same_fit(events, encoder, monkeypatch):
     np.testing.assert_allclose(
         score_events(*fit(events, **options), first=180), expected, atol=1e-3
     )
+
+
+@pytest.mark.parametrize("evidence", [False, True])
+def test_decoding_a_stale_node_once_gives_the_same_fit(events, evidence, monkeypatch):
+    options = {"encoder": "tgn", "stale": True, "samples": 3, "dropout": 0.0, "evidence": evidence}
+    expected = score_events(*fit(events, **options), first=180)
+    monkeypatch.setattr(network, "deduplicated", lambda keys, encode, sites: encode(sites))
+    found = score_events(*fit(events, **options), first=180)
+    np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("encoder", ["light", "tgn", "tgat", "dysat"])
@@ -113,14 +122,14 @@ def test_attributes_hold_from_their_time(events):
 def test_the_cache_follows_the_history_exactly(encoder, kind):
     events = rich_events(**kind)
     model, history = fit(events[:100], encoder=encoder, hops=2, batch_size=16)
-    in_pieces, microbatches = deepcopy(model), history.copy()
+    in_batches, delivered = deepcopy(model), history.copy()
     for rows in (slice(150, 180), slice(100, 150), slice(180, 200)):
-        microbatches = microbatches.merged(events[rows])
-        score_events(in_pieces, microbatches, first=len(microbatches) - 1)
-        in_pieces.restore(in_pieces.to_state(), microbatches, None)
+        delivered = delivered.merged(events[rows])
+        score_events(in_batches, delivered, first=len(delivered) - 1)
+        in_batches.restore(in_batches.to_state(), delivered, None)
     history = history.merged(events[100:])
     np.testing.assert_array_equal(
-        score_events(in_pieces, microbatches, 190), score_events(model, history, 190)
+        score_events(in_batches, delivered, 190), score_events(model, history, 190)
     )
 
 
@@ -153,7 +162,7 @@ def test_any_horizon_stays_finite(events, options):
 
 
 def test_the_papers_preset_is_overridden_by_options():
-    options = lc.Forecaster("gsnop", preset="paper", samples=3).settings.build(False).options
+    options = lc.Forecaster("gsnop", preset="paper", samples=3).settings.build().options
     assert (options.latent, options.solver, options.samples) == (256, "dopri5", 3)
     assert (options.epochs, options.learning_rate, options.extrapolate) == (999, 1e-5, True)
 
@@ -185,7 +194,8 @@ def test_a_young_log_does_not_rank_each_stranger_above_the_known():
     log = pd.DataFrame({"src": [f"u{n}" for n in users], "dst": items, "time": np.arange(500)})
     past, later = log[:400], log[400:]
     assert later.dst.isin(past.dst).mean() < 0.5
-    model = lc.Forecaster(horizon=50, device="cpu").fit(past, calibrate=False)
+    model = lc.Forecaster("gsnop", evidence=True, horizon=50, device="cpu")
+    model.fit(past, calibrate=False)
     seen_twice = past.dst.value_counts().loc[lambda count: count > 1].index
     known, stranger = (
         model.raw_scores(pd.DataFrame({"src": "u0", "dst": dst})) for dst in (seen_twice, [3000])
@@ -203,7 +213,7 @@ def test_a_sources_events_at_one_time_are_one_basket():
 @pytest.mark.parametrize("encoder", ["light", "apan", "dysat"])
 def test_a_tiny_log_fits_without_validation(count, encoder):
     log = habit_log(events=count)
-    model = lc.Forecaster(encoder=encoder, horizon="3d", epochs=2, width=8, device="cpu")
+    model = lc.Forecaster("gsnop", encoder=encoder, evidence=True, horizon="3d", epochs=2, width=8)
     assert np.isfinite(model.fit(log, log[:0], calibrate=False).raw_scores(log)).all()
 
 

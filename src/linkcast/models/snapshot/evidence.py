@@ -19,34 +19,34 @@ _LATEST_STEPS = 12
 _FOLDS = 8
 
 
-def describe(queries: Queries) -> Floats:
+def pair_features(queries: Queries) -> Floats:
     """`[pairs, 1 + len(PAIR_EVIDENCE)]`: the Katz index on a log scale, and then the evidence."""
     rule = np.log1p(katz(queries) / _KATZ_FLOOR).astype(np.float32)
     return np.column_stack([rule, queries.evidence])
 
 
-def describe_at(history: History, src: Ints, time: Ints, dst: Ints) -> Floats:
-    """`describe` for pairs in any order. Those of one source and time share their walks."""
+def pair_features_at(history: History, src: Ints, time: Ints, dst: Ints) -> Floats:
+    """`pair_features` for pairs in any order. Those of one source and time share their walks."""
     order = np.lexsort([src, time])
-    described = describe(Queries.of_pairs(history, src[order], time[order], dst[order]))
-    return described[np.argsort(order)]
+    features = pair_features(Queries.of_pairs(history, src[order], time[order], dst[order]))
+    return features[np.argsort(order)]
 
 
 @dataclass(frozen=True)
-class Described:
+class Featurized:
     """Labelled pairs with their feature matrix."""
 
     examples: LabelledPairs
     rows: Floats
 
     @classmethod
-    def of(cls, examples: LabelledPairs, series: Series, detects: bool) -> "Described":
+    def of(cls, examples: LabelledPairs, series: Series, detects: bool) -> "Featurized":
         pairs = examples.pairs
         time = series.grid.after(series.numbers[pairs.step] - (not detects))
-        return cls(examples, describe_at(series.history, pairs.src, time, pairs.dst))
+        return cls(examples, pair_features_at(series.history, pairs.src, time, pairs.dst))
 
 
-def training_examples(split: Split, rng: np.random.Generator) -> Iterator[Described]:
+def training_examples(split: Split, rng: np.random.Generator) -> Iterator[Featurized]:
     """Links and non-links, each described by a history in which that link isn't to be seen."""
     series = split.series
     first = max(split.steps - _LATEST_STEPS, 0 if split.detects else 1)
@@ -56,7 +56,7 @@ def training_examples(split: Split, rng: np.random.Generator) -> Iterator[Descri
         if len(part):
             arcs = at_most(series.as_arcs(part), _MAX_LINKS // len(parts), rng)
             examples = series.examples(arcs, NON_LINKS_PER_LINK, split.detects, rng)
-            yield Described.of(examples, seen, split.detects)
+            yield Featurized.of(examples, seen, split.detects)
 
 
 def _folds(

@@ -7,8 +7,14 @@ import numpy as np
 from linkcast.arrays import Epoch, Floats, State
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Plan, Setup
-from linkcast.models.snapshot.decoder import GENTLE, THOROUGH, EvidenceDecoder, train_decoder
-from linkcast.models.snapshot.evidence import Described, describe, describe_at, training_examples
+from linkcast.models.snapshot.decoder import EvidenceDecoder
+from linkcast.models.snapshot.decoder_learner import LONG, SHORT, train_decoder
+from linkcast.models.snapshot.evidence import (
+    Featurized,
+    pair_features,
+    pair_features_at,
+    training_examples,
+)
 from linkcast.models.snapshot.model import SnapshotModel
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.splits import Split
@@ -37,10 +43,10 @@ class EvidenceModel(SnapshotModel):
     def score(self, queries: Queries) -> Floats:
         time = self._grid.after(self._grid.complete_before(queries.time))
         if np.array_equal(time, queries.time):
-            rows = describe(queries)
+            rows = pair_features(queries)
         else:
             query = queries.query_of_pair
-            rows = describe_at(queries.history, queries.src[query], time[query], queries.dst)
+            rows = pair_features_at(queries.history, queries.src[query], time[query], queries.dst)
         scores = self.decoder.logits(rows)
         if self.latent_weight:
             scores += self.latent_weight * super().score(queries)
@@ -62,28 +68,26 @@ class EvidenceModel(SnapshotModel):
         self.decoder = EvidenceDecoder().to(self._device)
         parts, validation = self._examples(split)
         if sum(part.examples.linked.sum() for part in parts) >= _FEWEST_LINKS:
-            gentle, thorough = (
-                train_decoder(parts, validation, s, self._device) for s in (GENTLE, THOROUGH)
-            )
-            chosen = thorough if thorough.auc > gentle.auc + _clear_gain(split) else gentle
+            short, long = (train_decoder(parts, validation, s, self._device) for s in (SHORT, LONG))
+            chosen = long if long.auc > short.auc + _significant_gain(split) else short
             self.decoder, self._decoder_schedule = chosen.decoder, chosen.schedule
             self.latent_weight = _FULL_LATENT_WEIGHT * max(2 * self._best.auc - 1, 0)
-        self.notes = self._remarks(len(split.series))
+        self.notes = self._notes(len(split.series))
         return log
 
-    def _revise(self, split: Split) -> None:
+    def _fine_tune(self, split: Split) -> None:
         """If the rule alone was calibrated, it stays: a decoder would move the scores' scale."""
-        super()._revise(split)
+        super()._fine_tune(split)
         if self._decoder_schedule:
             self.decoder = train_decoder(
                 *self._examples(split), self._decoder_schedule, self._device
             ).decoder
 
-    def _examples(self, split: Split) -> tuple[list[Described], Described]:
+    def _examples(self, split: Split) -> tuple[list[Featurized], Featurized]:
         parts = list(training_examples(split, np.random.default_rng(self._setup.seed)))
-        return parts, Described.of(split.validation, split.series, split.detects)
+        return parts, Featurized.of(split.validation, split.series, split.detects)
 
-    def _remarks(self, snapshots: int) -> tuple[str, ...]:
+    def _notes(self, snapshots: int) -> tuple[str, ...]:
         history = f"The history has {snapshots} snapshot{'s' * (snapshots > 1)}"
         if not self._decoder_schedule:
             return (f"{history}, too little to train on, so pairs are scored by their Katz index.",)
@@ -92,6 +96,6 @@ class EvidenceModel(SnapshotModel):
         return ()
 
 
-def _clear_gain(split: Split) -> float:
+def _significant_gain(split: Split) -> float:
     """A gap in validation AUC that chance is unlikely to open."""
     return max(0.35 / max(split.validation.linked.sum(), 1) ** 0.5, 0.02)

@@ -52,12 +52,12 @@ class NetworkLearner:
     def loss(self, batch: tuple[()] | int) -> Loss:
         """The negative of Eq. 10."""
         network, steps = self.network, self._trained[batch or 0]
-        sequence = self._sequence(steps).thinned(network.blueprint.options.link_dropout)
-        reading = network(sequence, self._memory if batch else self._blank)
-        self._memory = tuple(part.detach() for part in reading.memory)
+        sequence = self._sequence(steps).with_link_dropout(network.blueprint.options.link_dropout)
+        output = network(sequence, self._memory if batch else self._blank)
+        self._memory = tuple(part.detach() for part in output.memory)
         likelihood = self._likelihood(steps)
-        kl = reading.kl * (network.kl_weight / network.blueprint.latent)
-        return Loss(likelihood(*network.sides(reading.latents)), kl, likelihood.links)
+        kl = output.kl * (network.kl_weight / network.blueprint.latent)
+        return Loss(likelihood(*network.sides(output.latents)), kl, likelihood.links)
 
     def validate(self) -> float:
         return auc(self.validation_logits(), self._split.validation)
@@ -69,9 +69,9 @@ class NetworkLearner:
     def _logits_by_sequence(self) -> Iterator[Floats]:
         memory = self._blank
         for sequence in map(self._sequence, self._trained + self._later):
-            reading = self.network(sequence, memory)
-            memory, pairs = reading.memory, self._split.validation.pairs.during(sequence.steps)
-            source, destination = self.network.sides(reading.predictive.mean)
+            output = self.network(sequence, memory)
+            memory, pairs = output.memory, self._split.validation.pairs.during(sequence.steps)
+            source, destination = self.network.sides(output.predictive.mean)
             factors = source[pairs.step, pairs.src], destination[pairs.step, pairs.dst]
             yield torch.linalg.vecdot(*factors).cpu().numpy()
 

@@ -11,12 +11,13 @@ from linkcast.arrays import Epoch, Floats, Ints, State, plain_values
 from linkcast.errors import LinkcastError
 from linkcast.history import History, Queries
 from linkcast.models.protocol import Model, Plan, Setup
+from linkcast.models.snapshot.features import Features
 from linkcast.models.snapshot.grid import Grid
 from linkcast.models.snapshot.learner import NetworkLearner
 from linkcast.models.snapshot.networks import Blueprint, Network
 from linkcast.models.snapshot.options import PAPER_EPOCHS, Options
 from linkcast.models.snapshot.posterior import DRAWS, PosteriorFilter
-from linkcast.models.snapshot.sequences import Features, spans
+from linkcast.models.snapshot.sequences import spans
 from linkcast.models.snapshot.series import Series
 from linkcast.models.snapshot.splits import Split, detection, forecasting
 from linkcast.nn.weights import load_weights, weights_of
@@ -72,17 +73,15 @@ class SnapshotModel(Model):
     def refit(self, history: History, plan: Plan) -> None:
         self._filter = PosteriorFilter(self.network, self._grid, self._setup.seed)
         with seeded(self._setup.seed + 1, self._device):
-            self._revise(Split.of_everything(self.series(history), self._detects))
+            self._fine_tune(Split.of_everything(self.series(history), self._detects))
 
     def score(self, queries: Queries) -> Floats:
         complete = self._grid.complete_before(queries.time)[queries.query_of_pair]
         src = queries.src[queries.query_of_pair]
         scores = np.empty((DRAWS, len(src)))
         for number in np.unique(complete):
-            pairs, posterior = (
-                complete == number,
-                self._filter.posterior(queries.history, int(number)),
-            )
+            pairs = complete == number
+            posterior = self._filter.posterior(queries.history, int(number))
             scores[:, pairs] = posterior.logits(src[pairs], queries.dst[pairs])
         return scores
 
@@ -140,8 +139,8 @@ class SnapshotModel(Model):
         self._best = max(_Best(row["auc"], int(row["epoch"])) for row in log if row["auc"] >= 0)
         return log
 
-    def _revise(self, split: Split) -> None:
-        """A short, gentle continuation: scores keep the scale that they were calibrated on."""
+    def _fine_tune(self, split: Split) -> None:
+        """A few more epochs at half the rate, so that scores keep their calibrated scale."""
         epochs = max(round(_REFIT_SHARE * self._best.epoch), 1)
         rate = self._options.learning_rate / 2
         schedule = replace(

@@ -77,11 +77,8 @@ class _SoftplusSum(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor, symmetric: bool) -> Tensor:
         strip = _STRIP if left.is_cpu else 16 * _STRIP
-        total, to_left, to_right = (
-            left.new_zeros(len(left)),
-            torch.empty_like(left),
-            torch.zeros_like(right),
-        )
+        total = left.new_zeros(len(left))
+        to_left, to_right = torch.empty_like(left), torch.zeros_like(right)
         for start in range(0, left.shape[1], strip):
             rows, columns = slice(start, start + strip), slice(start * symmetric, None)
             unlinked = torch.bmm(-left[:, rows], right[:, columns].mT).sigmoid_()

@@ -45,7 +45,7 @@ class _Progress(NamedTuple):
 
     numbers: Ints
     fingerprint: int
-    reading: Pass
+    output: Pass
 
 
 class PosteriorFilter:
@@ -67,12 +67,12 @@ class PosteriorFilter:
         return self._latest[1]
 
     def _latent(self, history: History, complete: int) -> Gaussian:
-        reading = self._catch_up(history, complete)
-        if reading is None or not self._network.blueprint.detects:
+        output = self._catch_up(history, complete)
+        if output is None or not self._network.blueprint.detects:
             # A forecast doesn't read its own snapshot, so one from before the log can stand in.
             empty = self._grid.complete_before(history.time[0])
-            reading = self._read(history, empty, reading)
-        mean, std = _widened((reading.predictive.mean[0], reading.predictive.std[0]), history)
+            output = self._read(history, empty, output)
+        mean, std = _with_new_nodes((output.predictive.mean[0], output.predictive.std[0]), history)
         return Gaussian(mean, std)
 
     def _catch_up(self, history: History, complete: int) -> Pass | None:
@@ -81,22 +81,24 @@ class PosteriorFilter:
         if done is None or not self._leads_to(done, history, numbers):
             done = None
         for count in range(len(done.numbers) if done else 0, len(numbers)):
-            reading = self._read(history, numbers[count], done.reading if done else None)
+            output = self._read(history, numbers[count], done.output if done else None)
             fingerprint = self._fingerprint(history, numbers[count])
-            done = self._progress = _Progress(numbers[: count + 1], fingerprint, reading)
-        return done.reading if done else None
+            done = self._progress = _Progress(numbers[: count + 1], fingerprint, output)
+        return done.output if done else None
 
     def _leads_to(self, done: _Progress, history: History, numbers: Ints) -> bool:
         return (
             np.array_equal(done.numbers, numbers[: len(done.numbers)])
             and done.fingerprint == self._fingerprint(history, done.numbers[-1])
-            and len(done.reading.memory[0]) <= history.node_count + 1
+            and len(done.output.memory[0]) <= history.node_count + 1
         )
 
     def _read(self, history: History, number: int, previous: Pass | None) -> Pass:
         network, series = self._network, Series(history, self._grid, np.array([number]))
         memory = (
-            _widened(previous.memory, history) if previous else network.blank_memory(series.rows)
+            _with_new_nodes(previous.memory, history)
+            if previous
+            else network.blank_memory(series.rows)
         )
         features = network.blueprint.features
         return network(
@@ -116,7 +118,7 @@ class PosteriorFilter:
         return Posterior(latent, *self._network.sides(drawn))
 
 
-def _widened(parts: Memory, history: History) -> Memory:
+def _with_new_nodes(parts: Memory, history: History) -> Memory:
     """With rows for the nodes that have arrived since. Until now they were the cold node."""
     rows = torch.arange(history.node_count + 1).clamp_max(len(parts[0]) - 1)
     return tuple(part[rows] for part in parts)

@@ -10,7 +10,7 @@ from linkcast.history.compiled import summing_kernel
 from linkcast.models.stream.evidence import EvidenceLayers
 from linkcast.models.stream.options import Options
 from linkcast.nn import deduplication
-from linkcast.nn.deduplication import as_array, sum_of_rows
+from linkcast.nn.gather import as_array, sum_of_rows
 
 _DISTANCE_GAIN = 3
 _AFFINITY_GAIN = 30

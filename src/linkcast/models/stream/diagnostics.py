@@ -26,6 +26,6 @@ def kl_per_block(reader: Reader, history: History) -> float:
 
 
 @torch.no_grad()
-def silence_latent(reader: Reader) -> None:
+def zero_latent(reader: Reader) -> None:
     """From now on the decoder scores as if `z` were 0."""
     reader.network.decoder.condition.weight.zero_()

@@ -13,7 +13,7 @@ from linkcast.data.ticks import MAX_TICKS
 from linkcast.history import History
 from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.models.stream.statistics import TrainingStatistics
-from linkcast.nn.deduplication import LazyGather, dense
+from linkcast.nn.gather import LazyGather, dense
 
 _MOST_DEVIATIONS = 5
 
@@ -68,7 +68,7 @@ class EventTensors:
     def follow(self, history: History) -> None:
         """Catches up, at a cost that grows with what has changed."""
         self.mailbox.make_room(history.node_count)
-        while self._copied and not holds(history, *self._copied[-1]):
+        while self._copied and not starts_with(history, *self._copied[-1]):
             self._copied.pop()
         if not self._copied:
             self._copy_attributes(history)
@@ -106,7 +106,7 @@ class EventTensors:
         return scaled.clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
 
-def holds(history: History, count: int, fingerprint: int) -> bool:
+def starts_with(history: History, count: int, fingerprint: int) -> bool:
     """Whether the history still begins with the `count` events that had this fingerprint."""
     return count <= len(history) and history.fingerprint(count) == fingerprint
 

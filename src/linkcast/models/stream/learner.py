@@ -12,20 +12,21 @@ from torch.nn import functional as F
 from linkcast.data import Events
 from linkcast.distributed import world
 from linkcast.history import History
-from linkcast.models.stream.examples import Batch, BatchLoader
+from linkcast.models.stream.loader import Batch, BatchLoader
 from linkcast.models.stream.negatives import Negatives
 from linkcast.models.stream.processes import Context, Ends, Transition
 from linkcast.models.stream.reader import Reader
 from linkcast.models.stream.validation import DrawnNegatives, GivenNegatives, Validation
-from linkcast.nn.deduplication import LazyGather, Vectors, dense
+from linkcast.nn.gather import LazyGather, Vectors, dense
 from linkcast.nn.pytree import map_leaves, to_device
 from linkcast.training import Loss, captured
 
 _PEERS = 7
+"""Earlier states that fill the batch norm's batch, where a step has one block."""
 
 
 class StreamLearner:
-    """Trains on the history's events in `rows`, and validates on those in `held_out`."""
+    """The ELBO on the history's events in `rows`, with validation on those in `held_out`."""
 
     def __init__(
         self,
@@ -48,12 +49,12 @@ class StreamLearner:
             else GivenNegatives(history, held_out, given)
         )
         self.metric = self._validation.metric
-        self.examples = BatchLoader(reader, history, self.negatives, rows, seed)
-        self.last_block = int(self.examples.blocks[-1])
+        self.loader = BatchLoader(reader, history, self.negatives, rows, seed)
+        self.last_block = int(self.loader.blocks[-1])
         self.states = torch.zeros(self.last_block + 2, self.options.latent, device=reader.device)
         self._lags = torch.arange(_PEERS, device=reader.device)
         self.fixed_shapes = reader.network.encoder.fixed_shapes and self.options.solver == "rk4"
-        self._events_per_step = self.examples.events / (self.examples.steps * world()[1])
+        self._events_per_step = self.loader.events / (self.loader.steps * world()[1])
         reader.past.follow(history)
         reader.end_context(rows.stop)
         if memory := reader.network.encoder.memory:
@@ -64,10 +65,10 @@ class StreamLearner:
             self._write = captured(partial(memory.write, reader.past), reader.device)
 
     def batches(self, epoch: int) -> Iterator[Batch]:
-        self._recall_states()
+        self._load_states()
         self.reader.forget()
         delivered = 0 if self.reader.network.encoder.memory else self.last_block
-        for block, batch in self.examples.batches(epoch):
+        for block, batch in self.loader.batches(epoch):
             for due in range(delivered, block):
                 self._write(self._first_events[due], self._recipients[due])
             delivered = max(delivered, block)
@@ -88,7 +89,7 @@ class StreamLearner:
         self.reader.forget()
         return self._validation.measure(self.reader)
 
-    def _recall_states(self) -> None:
+    def _load_states(self) -> None:
         """The latent state before each block, as the last validation found it."""
         if self.reader.network.process.reads_context:
             self.network.eval()

@@ -68,15 +68,15 @@ class StreamModel(Model):
             self.reader, history, rows, held_out or rows, self.setup.seed, plan.negatives
         )
         if layer := self.reader.network.decoder.evidence:
-            layer.standardize_by(learner.examples.sample_evidence())
+            layer.standardize_by(learner.loader.sample_evidence())
         identity = f"{history.fingerprint(len(history))} {count} {replace(self.options, epochs=1)}"
         identity += f" {plan.negatives.digest()}" if plan.negatives else ""
         log = self._train(learner, "Training", checkpoint=plan.checkpoint, identity=identity)
-        self._settle(history, count)
+        self._fill_cache(history, count)
         return log
 
     def refit(self, history: History, plan: Plan) -> None:
-        """One gentle pass over the validation period, and as much again from before it."""
+        """One pass at a low rate over the validation period, and as much again from before it."""
         first = max(2 * int(history.count_before(plan.train_end + 1)) - len(history), 0)
         most = (self.options.max_events or 0) // _REFIT_PARTS or len(history)
         if rows := range(first, len(history))[-most:]:
@@ -84,7 +84,7 @@ class StreamModel(Model):
             with seeded(seed, self.device):
                 learner = StreamLearner(self.reader, history, rows, rows[-1:], seed)
                 self._train(learner, "Refitting", _REFIT_RATE, epochs=1)
-            self._settle(history, len(history))
+            self._fill_cache(history, len(history))
 
     def score(self, queries: Queries) -> Floats:
         return score(self.reader, queries)
@@ -129,18 +129,18 @@ class StreamModel(Model):
         self.reader = Reader(network.to(self.device).eval(), stats, self.options, self.device)
 
     def _train(
-        self, learner: StreamLearner, description: str, pace: float = 1.0, **changes: Any
+        self, learner: StreamLearner, description: str, rate_factor: float = 1.0, **changes: Any
     ) -> list[Epoch]:
-        options, limit = self.options, learner.examples.limit
+        options, limit = self.options, learner.loader.limit
         prior = options.prior_events / limit
         if self.setup.evidence:
-            pace *= min(count_baskets(learner.history, limit) / _FEW_BASKETS, 1) ** 0.5
+            rate_factor *= min(count_baskets(learner.history, limit) / _FEW_BASKETS, 1) ** 0.5
         schedule = Schedule(
             epochs=options.epochs,
-            learning_rate=pace * options.learning_rate,
+            learning_rate=rate_factor * options.learning_rate,
             patience=options.patience,
             weight_decay=options.weight_decay + min(prior, _MOST_DECAY / options.learning_rate),
-            anneal_steps=learner.examples.steps if options.anneal else None,
+            anneal_steps=learner.loader.steps if options.anneal else None,
             largest_gradient=_LARGEST_GRADIENT,
             fixed_shapes=learner.fixed_shapes,
             sharded=True,
@@ -148,7 +148,7 @@ class StreamModel(Model):
         with tensor_cores():
             return train(learner, replace(schedule, **changes), description)
 
-    def _settle(self, history: History, trained: int) -> None:
+    def _fill_cache(self, history: History, trained: int) -> None:
         """Reads the whole history with the final weights, so that the next query needn't."""
         self.reader.forget()
         self.reader.end_context(len(history))

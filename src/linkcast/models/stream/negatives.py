@@ -13,6 +13,8 @@ _EVENTS_AHEAD = 10_000
 
 
 class Candidates(NamedTuple):
+    """Events, each with its negatives and their importance weights."""
+
     src: Ints
     time: Ints
     dst: Ints
@@ -29,9 +31,9 @@ class Negatives:
         self.history, self.hard = history, hard
         known = pool[pool >= 0]
         self.pool, self._copies = known if hard else pool, np.bincount(known)
-        self._cold = max(len(pool) - len(known), _coming_strangers(history, limit))
+        self._cold = max(len(pool) - len(known), _expected_new_destinations(history, limit))
         self.population = np.count_nonzero(self._copies) + self._cold
-        self._busy_sources, self._their_links = _simultaneous_links(history)
+        self._tied_sources, self._tied_links = _simultaneous_links(history)
 
     def draw(self, rows: Ints, count: int, salt: int) -> Candidates:
         """For the events in `rows`: `count` random negatives, after the hard ones, if any."""
@@ -61,13 +63,13 @@ class Negatives:
     def _are_true(self, src: Ints, dst: Ints, time: Ints, others: Ints) -> Bools:
         true = others == dst[:, None]
         source = hash_rows(src, time)
-        rows = np.flatnonzero(_among(source, self._busy_sources))
+        rows = np.flatnonzero(_among(source, self._tied_sources))
         links = hash_rows(source[rows].repeat(others.shape[1]), others[rows].ravel())
-        true[rows] |= _among(links, self._their_links).reshape(-1, others.shape[1])
+        true[rows] |= _among(links, self._tied_links).reshape(-1, others.shape[1])
         return true
 
 
-def _coming_strangers(history: History, limit: int) -> float:
+def _expected_new_destinations(history: History, limit: int) -> float:
     """The new destinations of the next `_EVENTS_AHEAD` events, at Good and Turing's rate.
 
     In a young log most links go to a stranger, and yet each single stranger is unlikely.

@@ -12,7 +12,8 @@ from linkcast.models.stream.encoders import AnyEncoder, PairEncoder
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.processes import Ends, Process
-from linkcast.nn.deduplication import Vectors, deduplicated
+from linkcast.nn.deduplication import deduplicated
+from linkcast.nn.gather import Vectors
 from linkcast.nn.pytree import map_leaves
 
 

@@ -8,8 +8,9 @@ from torch.nn import functional as F
 
 from linkcast.models.stream.options import Options
 from linkcast.nn.gaussian import Gaussian
-from linkcast.nn.layers import FixedBatchNorm, SmoothTimeCode, mlp
+from linkcast.nn.layers import FixedBatchNorm, mlp
 from linkcast.nn.ode import SOLVERS, dopri5
+from linkcast.nn.time_codes import SmoothTimeCode
 
 
 class Ends(NamedTuple):

@@ -7,13 +7,13 @@ from torch import Tensor
 from linkcast.arrays import Ints, State
 from linkcast.history import History
 from linkcast.metrics import hashed_integers
-from linkcast.models.stream.event_tensors import EventTensors, holds
+from linkcast.models.stream.event_tensors import EventTensors, starts_with
 from linkcast.models.stream.mailbox import Mailbox, grown
 from linkcast.models.stream.network import Links, Network
 from linkcast.models.stream.options import Options
 from linkcast.models.stream.processes import Context
 from linkcast.models.stream.statistics import TrainingStatistics
-from linkcast.nn.deduplication import dense
+from linkcast.nn.gather import dense
 from linkcast.nn.pytree import to_device
 
 
@@ -55,7 +55,7 @@ class Reader:
         """Leaves the memories as they are after exactly `blocks` blocks."""
         self.past.follow(history)
         known, size = self._fingerprints, self.stats.block
-        while known and not holds(history, len(known) * size, known[-1]):
+        while known and not starts_with(history, len(known) * size, known[-1]):
             known.pop()
         if self._delivered > min(blocks, len(known)):
             self._clear_memory()

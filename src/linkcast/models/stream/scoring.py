@@ -11,7 +11,7 @@ from torch import Tensor
 from linkcast.arrays import Floats, Ints
 from linkcast.history import History, Queries
 from linkcast.models.stream.reader import Reader
-from linkcast.nn.deduplication import dense, sum_of_rows
+from linkcast.nn.gather import dense, sum_of_rows
 from linkcast.nn.pytree import to_device
 
 _PAIR_CELLS = 1 << 19

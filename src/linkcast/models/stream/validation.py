@@ -20,6 +20,8 @@ _SALT = -1
 
 
 class Validation(Protocol):
+    """A validation metric with its data. Higher is better."""
+
     metric: str
 
     def measure(self, reader: Reader) -> float: ...
@@ -59,10 +61,8 @@ class GivenNegatives:
         )
         order = np.lexsort((src, time))
         src, dst = (np.where(end < history.node_count, end, -1)[order] for end in (src, dst))
-        self._queries, self._true = (
-            Queries.of_pairs(history, src, time[order], dst),
-            order < len(true),
-        )
+        self._queries = Queries.of_pairs(history, src, time[order], dst)
+        self._true = order < len(true)
 
     def measure(self, reader: Reader) -> float:
         scores = _finite_scores(reader, self._queries)

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
+from linkcast.models.snapshot.features import Features
 from linkcast.models.snapshot.options import Options
-from linkcast.models.snapshot.sequences import Features, GraphSequence
+from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.graph import LAYERS, GraphLayer
 from linkcast.nn.recomputation import recomputed
@@ -49,9 +50,11 @@ class Pass(NamedTuple):
 
 
 class Inference(NamedTuple):
+    """One snapshot's posterior, and a draw of it."""
+
     posterior: Gaussian
     z: Tensor
-    overcharge: Tensor | float
+    kl_correction: Tensor | float
     """How far the KL of `posterior` overstates that of the mixture: a node's mean, in nats."""
 
 
@@ -102,11 +105,14 @@ class Network(nn.Module, ABC):
         densities = torch.stack([component.log_density(z) for component in components])
         return Inference(posterior, z, densities.log_softmax(0)[0].mean() + math.log(count))
 
-    def summed_up(self, steps: list[Inference], priors: list[Gaussian], memory: Memory) -> Pass:
+    def variational_pass(
+        self, steps: list[Inference], priors: list[Gaussian], memory: Memory
+    ) -> Pass:
         """The pass of a network with a prior and a posterior for each snapshot."""
         posteriors = [step.posterior for step in steps]
         terms = [
-            recomputed(len(memory[0]), Gaussian.kl, step.posterior, prior).mean() - step.overcharge
+            recomputed(len(memory[0]), Gaussian.kl, step.posterior, prior).mean()
+            - step.kl_correction
             for step, prior in zip(steps, priors, strict=True)
         ]
         predictive = stacked(posteriors if self.blueprint.detects else priors)
@@ -114,7 +120,7 @@ class Network(nn.Module, ABC):
             torch.stack([x.z for x in steps]), predictive, torch.stack(terms).mean(), memory
         )
 
-    def readable(self, before: Tensor, after: Tensor) -> Tensor:
+    def visible(self, before: Tensor, after: Tensor) -> Tensor:
         """For each step, what its answer may read, given what holds `after` every step."""
         return after if self.blueprint.detects else lagged(before, after)
 
@@ -129,7 +135,7 @@ def lagged(first: Tensor, sequence: Tensor) -> Tensor:
     return torch.cat([first[None], sequence[:-1]])
 
 
-def certain(latents: Tensor, memory: Memory) -> Pass:
+def deterministic_pass(latents: Tensor, memory: Memory) -> Pass:
     """The pass of a network that has no stochastic state."""
     return Pass(
         latents, Gaussian(latents, torch.zeros_like(latents)), latents.new_zeros(()), memory

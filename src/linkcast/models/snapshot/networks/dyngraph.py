@@ -11,7 +11,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from linkcast.models.snapshot.networks.base import Blueprint, Memory, Network, Pass, certain, lagged
+from linkcast.models.snapshot.networks.base import (
+    Blueprint,
+    Memory,
+    Network,
+    Pass,
+    deterministic_pass,
+    lagged,
+)
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.graph import GIN, glorot, propagate
 
@@ -37,8 +44,8 @@ class RowNetwork(Network):
             for weight in (self.row_in, self.row_out)
         )
         codes, carried = self.encode(propagate(sequence.stacked, row_in), memory[1:])
-        with_bias = pad(self.out(self.readable(memory[0], codes)), (0, 1), value=1.0)
-        return certain(torch.cat([with_bias, row_out], -1), (codes[-1], *carried))
+        with_bias = pad(self.out(self.visible(memory[0], codes)), (0, 1), value=1.0)
+        return deterministic_pass(torch.cat([with_bias, row_out], -1), (codes[-1], *carried))
 
     def sides(self, latents: Tensor) -> tuple[Tensor, Tensor]:
         code, column = latents.chunk(2, -1)

@@ -31,17 +31,19 @@ class SGRNN(Network):
         self.posterior_mean = POSTERIOR_MEANS[blueprint.options.posterior](blueprint)
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
-        (before, z), lean = memory, partial(recomputed, sequence.rows)
-        after = lean(self.recurrence, sequence, before)
-        states, summaries = self.readable(before, after), lean(self.hindsight, after, sequence)
+        (before, z), checkpointed = memory, partial(recomputed, sequence.rows)
+        after = checkpointed(self.recurrence, sequence, before)
+        summaries = checkpointed(self.hindsight, after, sequence)
         priors, steps = [], []
-        for h, a, graph in zip(states, summaries, sequence.graphs, strict=True):
+        for h, a, graph in zip(
+            self.visible(before, after), summaries, sequence.graphs, strict=True
+        ):
             z = z.tanh()  # Unbounded, this feedback could grow over a long history.
-            priors.append(lean(self._prior, z, h))
-            encode = partial(lean, self._posterior, priors[-1], [z, a], graph)
+            priors.append(checkpointed(self._prior, z, h))
+            encode = partial(checkpointed, self._posterior, priors[-1], [z, a], graph)
             steps.append(self.infer(encode, self.encoder.noise > 0))
             z = steps[-1].z
-        return self.summed_up(steps, priors, (after[-1], z))
+        return self.variational_pass(steps, priors, (after[-1], z))
 
     def _prior(self, z: Tensor, h: Tensor) -> Gaussian:
         return self.prior(torch.cat([z, h], -1))  # Eq. 4

@@ -4,7 +4,13 @@ from functools import partial
 
 import torch
 
-from linkcast.models.snapshot.networks.base import Blueprint, Memory, Network, Pass, certain
+from linkcast.models.snapshot.networks.base import (
+    Blueprint,
+    Memory,
+    Network,
+    Pass,
+    deterministic_pass,
+)
 from linkcast.models.snapshot.networks.parts import Encoder, Inputs, Prior, RandomInputs, Recurrence
 from linkcast.models.snapshot.sequences import GraphSequence
 from linkcast.nn.gaussian import Gaussian
@@ -29,7 +35,7 @@ class VGAE(Network):
         posterior = self.encoder([self.inputs(sequence)], sequence.stacked)
         mean, std = posterior.mean, posterior.std
         standard = Gaussian(torch.zeros_like(mean), torch.ones_like(std))
-        predictive = Gaussian(self.readable(memory[0], mean), self.readable(memory[1], std))
+        predictive = Gaussian(self.visible(memory[0], mean), self.visible(memory[1], std))
         return Pass(
             self.draw(posterior), predictive, posterior.kl(standard).mean(), (mean[-1], std[-1])
         )
@@ -45,7 +51,7 @@ class GRNN(Network):
 
     def forward(self, sequence: GraphSequence, memory: Memory) -> Pass:
         states = self.recurrence(sequence, memory[0])
-        return certain(self.out(self.readable(memory[0], states)), (states[-1],))
+        return deterministic_pass(self.out(self.visible(memory[0], states)), (states[-1],))
 
 
 class VGRNN(Network):
@@ -70,4 +76,4 @@ class VGRNN(Network):
             read = self.cell.read(torch.cat([x, self.lift(steps[-1].z).relu()], -1), graph)
             states.append(self.cell(read, states[-1], graph))
         prior = self.prior(torch.stack(states[:-1]))
-        return self.summed_up(steps, [*map(Gaussian, *prior)], (states[-1],))
+        return self.variational_pass(steps, [*map(Gaussian, *prior)], (states[-1],))

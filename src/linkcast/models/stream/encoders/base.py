@@ -11,7 +11,8 @@ from linkcast.history import History
 from linkcast.models.stream.encoders.memory import Memory
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.models.stream.options import Options
-from linkcast.nn.deduplication import Vectors, deduplicated, dense
+from linkcast.nn.deduplication import deduplicated
+from linkcast.nn.gather import Vectors, dense
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from linkcast.arrays import Ints
 from linkcast.history import NODE_EVIDENCE, History, node_evidence, recent_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, Encoder
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.nn.deduplication import dense
+from linkcast.nn.gather import dense
 
 
 class Light(Encoder):
-    """Reads a node's activity, its attributes and the features of its latest events.
+    """One dense layer on a node's activity, its attributes and the features of its latest events.
 
     Nothing in it belongs to one node, so a new node is served as well as an old one.
     """

@@ -13,16 +13,10 @@ from linkcast.history import History, recent_neighbors
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn import deduplication
 from linkcast.nn.attention import Attention, Items
-from linkcast.nn.deduplication import (
-    LazyGather,
-    Vectors,
-    dense,
-    fewer_repeats,
-    memoized,
-    present_only,
-)
+from linkcast.nn.deduplication import fewer_repeats, memoized, present_only
 from linkcast.nn.fused_gru import fused_gru
-from linkcast.nn.layers import AgeCode
+from linkcast.nn.gather import LazyGather, Vectors, dense
+from linkcast.nn.time_codes import AgeCode
 
 
 class Memory(nn.Module, ABC):

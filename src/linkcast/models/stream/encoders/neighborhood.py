@@ -13,12 +13,13 @@ from linkcast.history import History, Neighbors
 from linkcast.models.stream.encoders.base import Blueprint
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention, Items
-from linkcast.nn.deduplication import LazyGather, Vectors, deduplicated, dense, present_only
-from linkcast.nn.layers import AgeCode
+from linkcast.nn.deduplication import deduplicated, present_only
+from linkcast.nn.gather import LazyGather, Vectors, dense
 from linkcast.nn.pytree import map_leaves
+from linkcast.nn.time_codes import AgeCode
 
 Finder = Callable[..., Neighbors]
-Describer = Callable[[Tensor, Tensor], Vectors]
+NodeInputs = Callable[[Tensor, Tensor], Vectors]
 """From nodes and times to the vectors that the first layer reads."""
 
 
@@ -33,7 +34,6 @@ class Neighborhood(nn.Module):
     """Graph attention over sampled neighbours.
 
     With `timed`, a neighbour carries its event's age and looks back from that event's time.
-
     Otherwise the neighbourhood is a static graph, and every hop reads the same period.
     """
 
@@ -65,24 +65,26 @@ class Neighborhood(nn.Module):
     def forward(
         self,
         past: EventTensors,
-        describe: Describer,
+        inputs_of: NodeInputs,
         nodes: Tensor,
         times: Tensor,
         hops: Sequence[Hop],
     ) -> Tensor:
         """`[nodes, width]`, after as many layers as there are `hops`."""
-        own = self(past, describe, nodes, times, hops[:-1]) if hops[1:] else describe(nodes, times)
+        own = (
+            self(past, inputs_of, nodes, times, hops[:-1]) if hops[1:] else inputs_of(nodes, times)
+        )
         own, keys = dense(own), own.index if isinstance(own, LazyGather) else None
-        attend = partial(self._attend, past, describe)
-        heard = present_only(hops[0].event[:, 0] >= 0, attend, own, keys, nodes, times, hops)
-        return self.layers[len(hops) - 1](own, dense(heard))
+        attend = partial(self._attend, past, inputs_of)
+        pooled = present_only(hops[0].event[:, 0] >= 0, attend, own, keys, nodes, times, hops)
+        return self.layers[len(hops) - 1](own, dense(pooled))
 
     def _attend(
-        self, past: EventTensors, describe: Describer, own: Tensor, keys: Tensor | None,
+        self, past: EventTensors, inputs_of: NodeInputs, own: Tensor, keys: Tensor | None,
         nodes: Tensor, times: Tensor, hops: Sequence[Hop],
     ) -> Tensor:  # fmt: skip
         events = hops[0].event
-        around = self._embed_neighbors(past, describe, times, hops)
+        around = self._embed_neighbors(past, inputs_of, times, hops)
         parts = [around, *past.edge_parts(events, nodes[:, None])]
         if self.age_code:
             parts.append(self.age_code(past.age(events, times[:, None])))
@@ -91,19 +93,21 @@ class Neighborhood(nn.Module):
         )
 
     def _embed_neighbors(
-        self, past: EventTensors, describe: Describer, times: Tensor, hops: Sequence[Hop]
+        self, past: EventTensors, inputs_of: NodeInputs, times: Tensor, hops: Sequence[Hop]
     ) -> Vectors:
         (nodes, events), *_ = flat = map_leaves(lambda leaf: leaf.flatten(0, 1), hops)
         when = past.time(events) if self.age_code else times.repeat_interleave(self.neighbors)
         if len(hops) == 1:
-            return describe(nodes, when)
-        embed, inputs = partial(self, past, describe), (nodes, when, flat[1:])
+            return inputs_of(nodes, when)
+        embed, inputs = partial(self, past, inputs_of), (nodes, when, flat[1:])
         if self.age_code:
             return deduplicated(events.long() << 32 | nodes, embed, *inputs)
         return present_only(events >= 0, embed, *inputs)
 
 
 class _Layer(nn.Module):
+    """One layer's attention, and the merge of its result with the node's own vector."""
+
     def __init__(self, blueprint: Blueprint, inputs: int, timed: bool) -> None:
         super().__init__()
         options = blueprint.options
@@ -115,5 +119,5 @@ class _Layer(nn.Module):
             nn.LayerNorm(options.width),
         )
 
-    def forward(self, own: Tensor, heard: Tensor) -> Tensor:
-        return self.merge(torch.cat([own, heard], 1))
+    def forward(self, own: Tensor, pooled: Tensor) -> Tensor:
+        return self.merge(torch.cat([own, pooled], 1))

@@ -15,14 +15,17 @@ from linkcast.models.stream.encoders.memory import AttentiveMemory, MessageMemor
 from linkcast.models.stream.encoders.neighborhood import Neighborhood
 from linkcast.models.stream.event_tensors import EventTensors
 from linkcast.nn.attention import Attention, Items
-from linkcast.nn.deduplication import Vectors, dense, present_only, row_by_row
+from linkcast.nn.deduplication import present_only
+from linkcast.nn.gather import Vectors, dense, row_by_row
 from linkcast.nn.pytree import map_leaves
 
 _WINDOWS = 3
 _FINEST_AGE = 1e-4
 
 
-class _Remembering(Encoder):
+class _MemoryEncoder(Encoder):
+    """An encoder with a node memory."""
+
     fixed_shapes = True
 
     def __init__(self, blueprint: Blueprint, memory: MessageMemory) -> None:
@@ -31,7 +34,7 @@ class _Remembering(Encoder):
         self.attributes = Attributes(blueprint.attribute_width, self.width)
 
 
-class JODIE(_Remembering):
+class JODIE(_MemoryEncoder):
     """Kumar et al. 2019: the normalised memory, scaled by the time since it changed."""
 
     memory: RecurrentMemory
@@ -52,7 +55,7 @@ class JODIE(_Remembering):
         )
 
 
-class APAN(_Remembering):
+class APAN(_MemoryEncoder):
     """Wang et al. 2021: attention over a mailbox. The graph serves only to deliver mail."""
 
     memory: AttentiveMemory
@@ -69,7 +72,7 @@ class APAN(_Remembering):
         return self.attributes(past, nodes, times, self.memory(past, nodes, times))
 
 
-class TGN(_Remembering):
+class TGN(_MemoryEncoder):
     """Rossi et al. 2020: temporal attention over the memories of the latest neighbours."""
 
     memory: RecurrentMemory
@@ -85,14 +88,14 @@ class TGN(_Remembering):
     def forward(self, past: EventTensors, nodes: Tensor, times: Tensor, *hops: Any) -> Tensor:
         read = self.memory.reader(past, torch.cat([nodes, *(hop.node.flatten() for hop in hops)]))
 
-        def describe(nodes: Tensor, times: Tensor) -> Vectors:
+        def inputs_of(nodes: Tensor, times: Tensor) -> Vectors:
             return self.attributes(past, nodes, times, read(nodes))
 
-        return self.neighborhood(past, describe, nodes, times, hops)
+        return self.neighborhood(past, inputs_of, nodes, times, hops)
 
 
-class _Forgetting(Encoder):
-    """Its first layer reads the nodes' attributes, or else a constant."""
+class _MemorylessEncoder(Encoder):
+    """Graph attention over the nodes' attributes, or without any over a constant."""
 
     fixed_shapes = True
 
@@ -103,15 +106,15 @@ class _Forgetting(Encoder):
         self.neighborhood = Neighborhood(blueprint, inputs, hops, sampled_neighbors, timed)
 
     def attend(self, past: EventTensors, nodes: Tensor, times: Tensor, hops: Any) -> Tensor:
-        def describe(nodes: Tensor, times: Tensor) -> Vectors:
+        def inputs_of(nodes: Tensor, times: Tensor) -> Vectors:
             return self.attributes(
                 past, nodes, times, torch.ones(len(nodes), 1, device=past.device)
             )
 
-        return self.neighborhood(past, describe, nodes, times, hops)
+        return self.neighborhood(past, inputs_of, nodes, times, hops)
 
 
-class TGAT(_Forgetting):
+class TGAT(_MemorylessEncoder):
     """Xu et al. 2020: two layers of temporal attention over uniformly drawn neighbours."""
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -124,7 +127,7 @@ class TGAT(_Forgetting):
         return self.attend(past, nodes, times, hops)
 
 
-class DySAT(_Forgetting):
+class DySAT(_MemorylessEncoder):
     """Sankar et al. 2020: attention within each of three windows, then across them."""
 
     def __init__(self, blueprint: Blueprint) -> None:

@@ -13,8 +13,10 @@ from linkcast.history import History, recent_neighbors
 from linkcast.models.stream.encoders.base import Attributes, Blueprint, PairEncoder
 from linkcast.models.stream.encoders.walk_memory import LEVELS, WalkMemory, id_hashes
 from linkcast.models.stream.event_tensors import EventTensors
-from linkcast.nn.deduplication import LazyGather, deduplicated, dense
-from linkcast.nn.layers import MixerLayer, SmoothTimeCode, mlp
+from linkcast.nn.deduplication import deduplicated
+from linkcast.nn.gather import LazyGather, dense
+from linkcast.nn.layers import MixerLayer, mlp
+from linkcast.nn.time_codes import SmoothTimeCode
 
 _GRAM_ENTRIES = LEVELS * (2 * LEVELS + 1)
 """The distinct entries of two nodes' symmetric 6 × 6 Gram matrix."""
@@ -74,8 +76,8 @@ class TPNet(PairEncoder):
         edges = past.edges(events, pairs[..., None])
         tokens = self.token(torch.cat([around.flatten(3), age, edges], -1))
         tokens = self._with_attributes(past, nodes[..., 1:], times, tokens)
-        heard = self.mixer(tokens * (events >= 0)[..., None]).mean(2)
-        merged = self.merge(torch.cat([heard, own[:, :, 0, 1]], -1))
+        pooled = self.mixer(tokens * (events >= 0)[..., None]).mean(2)
+        merged = self.merge(torch.cat([pooled, own[:, :, 0, 1]], -1))
         return self._with_attributes(past, pairs, times[:, 0], merged)
 
     @torch.no_grad()
