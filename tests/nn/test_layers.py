@@ -7,7 +7,7 @@ from torch.distributions import Normal, kl_divergence
 from linkcast.nn import deduplication
 from linkcast.nn.attention import Attention, Items
 from linkcast.nn.fused_gru import fused_gru
-from linkcast.nn.gather import LazyGather, dense
+from linkcast.nn.gather import LazyGather, dense, row_by_row
 from linkcast.nn.gaussian import Gaussian
 from linkcast.nn.ode import SOLVERS
 from linkcast.nn.time_codes import AgeCode
@@ -89,7 +89,7 @@ def test_skipping_rows_changes_no_result(fixed, monkeypatch):
     present = deduplication.present_only(keys > 0, look_up, keys)
     assert dense(deduplication.deduplicated(keys, look_up, keys)).equal(table[keys])
     assert dense(deduplication.memoized(look_up, keys, 4)(keys[1:])).equal(table[keys[1:]])
-    assert deduplication.row_by_row(torch.neg, LazyGather(table, keys)).equal(-table[keys])
+    assert row_by_row(torch.neg, LazyGather(table, keys)).equal(-table[keys])
     assert dense(present).equal(table[keys] * (keys > 0)[:, None])
 
 
