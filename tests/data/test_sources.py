@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from linkcast import LinkcastError
-from linkcast.data import read_events
+from linkcast.data import read_events, shop_log
 
 ROWS = [("ann", "007", "2024-03-01"), ("bo", "7", "2024-03-02"), ("cy", "8", "2024-03-13")]
 FRAME = pd.DataFrame(ROWS, columns=["user", "item", "date"])
@@ -32,6 +32,20 @@ def test_a_folder_a_glob_and_a_list(exports, rows, monkeypatch):
     monkeypatch.chdir(exports)
     for source in (exports, "*.csv", ["1.csv", "[23].csv", "1.csv"], [FRAME[:2], "3.csv"]):
         assert rows(source) == ROWS
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+@pytest.mark.parametrize("shared", [0, 50])
+def test_exports_that_overlap_get_a_warning(file, caplog, shared, newest_first):
+    log, way = shop_log(customers=10), -1 if newest_first else 1
+    parts = [file(part[::way].to_csv(index=False)) for part in (log[: 100 + shared], log[100:])]
+    assert len(read_events(parts)) == len(log) + shared
+    assert ("log0.csv and log1.csv share rows" in caplog.text) == bool(shared)
+
+
+def test_parts_of_unlike_types_are_not_compared(rows):
+    parts = [FRAME.assign(item=[[1], [2, 3], [4]]), FRAME.assign(item=[5, 6, 7], user=[1, 2, 3])]
+    assert len(rows(parts)) == 7
 
 
 def test_a_part_without_a_needed_column_is_named(exports):

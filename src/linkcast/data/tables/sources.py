@@ -3,9 +3,11 @@
 # pathlib's tests raise on a name that is too long, and its glob takes no absolute pattern.
 # ruff: noqa: PTH100, PTH111, PTH112, PTH207
 import glob
+import logging
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,10 @@ from linkcast.data.tables.formats import read_file
 from linkcast.data.tables.frames import from_object
 from linkcast.data.tables.table import HEAD_ROWS, Table, Wanted, listed
 from linkcast.errors import LinkcastError
+
+log = logging.getLogger(__name__)
+
+_PROBED_ROWS = 20
 
 
 def open_table(source: Any, wanted: Wanted) -> Table:
@@ -41,7 +47,7 @@ def open_table(source: Any, wanted: Wanted) -> Table:
         found = re.findall("([^/=]+)=([^/]*)", folder.replace("__HIVE_DEFAULT_PARTITION__", ""))
         keys = {name: unquote(value) for name, value in found if table.find(name) is None}
         tables += [] if table.head.empty else [(table, keys)]
-    return _stacked(tables) if tables and (len(parts) > 1 or keys) else table
+    return _stacked(tables, wanted) if tables and (len(parts) > 1 or keys) else table
 
 
 def files_of(path: Path) -> list[Path]:
@@ -65,7 +71,7 @@ def _open_one(source: Any, wanted: Wanted) -> Table:
     return read_file(Path(source), wanted)
 
 
-def _stacked(parts: list[tuple[Table, dict[str, str]]]) -> Table:
+def _stacked(parts: list[tuple[Table, dict[str, str]]], wanted: Wanted) -> Table:
     """One table of all parts. Each comes with its folders' partition keys, as in day=2024-03-04."""
     names: dict[tuple[str, int], str] = {}
     places = []
@@ -85,6 +91,13 @@ def _stacked(parts: list[tuple[Table, dict[str, str]]]) -> Table:
             typed = [n for n in range(len(table.names)) if own[n] in exact]
             frame = table.load(typed) if exact else table.head[:HEAD_ROWS]
             frames.append(frame.assign(**keys).set_axis(own, axis=1))
+        for n in range(1, len(frames)) if exact and wanted.columns >= 3 else ():
+            if _overlap(frames[n - 1], frames[n], list(exact)):
+                log.warning(
+                    f"{parts[n - 1][0].origin} and {parts[n][0].origin} share rows, which count "
+                    "twice. To merge exports that overlap, add each with an update of its own."
+                )
+                break
         # Integers beside floats would turn to floats, and large ids lose digits.
         mixed = {p: object for p in exact if len({frame[p].dtype for frame in frames}) > 1}
         return pd.concat([frame.astype(mixed) for frame in frames], ignore_index=True)
@@ -94,3 +107,14 @@ def _stacked(parts: list[tuple[Table, dict[str, str]]]) -> Table:
     layout = next((table.layout for table, _ in parts if table.layout.encoding), first.layout)
     whole = replace(first, origin=origin, names=tuple(names.values()), head=stack(), load=stack)
     return replace(whole, text=any(part[0].text for part in parts), layout=layout, notes=notes[:5])
+
+
+def _overlap(one: pd.DataFrame, other: pd.DataFrame, columns: list[int]) -> bool:
+    """Whether either part starts with a run of rows that the other holds too."""
+    for part, whole in (one, other), (other, one):
+        top = part[columns][:_PROBED_ROWS]
+        with suppress(TypeError, ValueError, NotImplementedError):  # Lists, or unlike types.
+            near = whole.loc[whole[columns[0]].isin(top[columns[0]]), columns]
+            if len(top.merge(near.drop_duplicates())) == _PROBED_ROWS:
+                return True
+    return False
