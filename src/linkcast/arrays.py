@@ -17,6 +17,9 @@ Epoch = dict[str, float]
 State = dict[str, Any]
 """What a part saves: nested dicts whose leaves are JSON values or numeric NumPy arrays."""
 
+DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+"""What restoring raises where a file's checksum holds but its contents don't fit together."""
+
 
 @dataclass(frozen=True)
 class Appendable:

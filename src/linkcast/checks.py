@@ -3,8 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import is_dataclass
+from functools import cache
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 from linkcast.errors import LinkcastError
 
@@ -58,6 +61,26 @@ POSITIVE = number("a number above 0", lambda value: value > 0)
 NOT_NEGATIVE = number("a number of at least 0", lambda value: value >= 0)
 SHARE = number("at least 0 and below 1", lambda value: 0 <= value < 1)
 SWITCH = Expected("True or False", lambda value: isinstance(value, bool))
+
+
+def conforms(value: Any, kind: Any) -> bool:
+    """Whether a value that was read from a file has an annotation's type, down to its fields."""
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin is UnionType:
+        return any(conforms(value, part) for part in parts)
+    if kind is Any:
+        return True
+    accepted: Any = {float: Real, bool: Integral}.get(origin, origin)
+    if not isinstance(value, accepted):
+        return False
+    if is_dataclass(value) or hasattr(value, "_fields"):
+        return all(conforms(getattr(value, x), part) for x, part in _annotations(kind).items())
+    if origin is tuple and ... not in parts:
+        return len(value) == len(parts) and all(map(conforms, value, parts))
+    return origin not in (tuple, list) or all(conforms(item, parts[0]) for item in value)
+
+
+_annotations = cache(get_type_hints)
 
 
 def check_device_name(name: str) -> None:

@@ -12,4 +12,5 @@ class Claim:
         self._unused = {"claim": True}
 
     def take(self) -> bool:
+        """Whether the caller is the first to ask."""
         return self._unused.pop("claim", False)  # One step, so two threads can't both succeed.

@@ -39,7 +39,7 @@ def is_follower() -> bool:
 
 
 def go_alone() -> None:
-    """Makes `join` do nothing, for work that the first process does by itself."""
+    """Keeps this process out of the group, for a command that the first runs by itself."""
     if _is_launched():
         os.environ["WORLD_SIZE"] = "1"
 

@@ -16,8 +16,9 @@ from linkcast.arrays import Floats, Ints
 from linkcast.data import Duration, Events, Role, as_events, read_every_row, read_with_schema
 from linkcast.distributed import gather, join, on_first
 from linkcast.errors import LinkcastError
-from linkcast.fitting import answers, checking, refitting, upkeep
+from linkcast.fitting import answers, checking, refitting
 from linkcast.fitting.activity import activity
+from linkcast.fitting.changes import with_update, without
 from linkcast.fitting.checking import Check
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks
@@ -42,8 +43,24 @@ _WRITERS: WeakKeyDictionary["Forecaster", RLock] = WeakKeyDictionary()
 class Forecaster:
     """Learns from a log of links, and says which come next and how likely they are.
 
-    Wherever events are taken, a DataFrame or a path is taken too. `as_of` is where a window
-    opens: by default at the history's last time. docs/api.md describes every argument.
+    Wherever events are taken, a DataFrame or a path is taken too.
+
+    Args:
+        model: "auto", a rule such as "recency", or a paper's model such as "gsnop" or "sgrnn".
+        horizon: The length of the window to forecast: "7d", "1mo", a timedelta, or a number in the
+            time column's unit. By default it is chosen from the data.
+        encoder: A stream model's encoder, by name, or one of your own.
+        evidence: Whether the model sees a pair's own past. By default only `auto` does.
+        task: "forecast", or "missing" for the unobserved links of the latest snapshot.
+        epochs: The most epochs that a paper's model trains for.
+        batch_size: How many events it takes in a step.
+        seed: The same seed gives the same result on one machine.
+        device: Where a paper's model runs: "auto", "cpu" or "cuda".
+        options: The model's own, which docs/models.md lists.
+
+    Example:
+        >>> model = Forecaster(horizon="7d").fit("orders.csv")
+        >>> model.forecast(k=5)
     """
 
     def __init__(
@@ -130,7 +147,7 @@ class Forecaster:
             keep: A length such as "365d". Older events are then forgotten, as by `forget`.
         """
         update = events, overlap, nodes, force, keep
-        return self._change(lambda: upkeep.with_update(self.fitted, *update))
+        return self._change(lambda: with_update(self.fitted, *update))
 
     def forget(
         self,
@@ -151,7 +168,7 @@ class Forecaster:
             missing_ok: Succeed even if the model holds none of the ids.
         """
         erased = sources, destinations, before, after, missing_ok
-        return self._change(lambda: upkeep.forgetting(self.fitted, *erased))
+        return self._change(lambda: without(self.fitted, *erased))
 
     def refit(self, **changes: Any) -> Self:
         """Fits again on the history, with the same reading rules.
@@ -215,21 +232,44 @@ class Forecaster:
     def forecast_chunks(
         self, sources: Any = None, k: int = 10, **options: Any
     ) -> Iterator[pd.DataFrame]:
-        """`forecast`, in frames of bounded size. A later update doesn't change them."""
+        """`forecast`, in frames of bounded size. A later update doesn't change them.
+
+        Args:
+            sources: Ids, or a file of them. By default all.
+            k: How many destinations for each source.
+            options: The other arguments of `forecast`.
+        """
         return Question(sources=sources, k=k, **options).lists(self.fitted).frames()
 
     def candidates(self, sources: Any = None, k: int = 10, **options: Any) -> pd.DataFrame:
-        """The `src, dst` pairs that `forecast` chooses from."""
+        """The `src, dst` pairs that `forecast` chooses from.
+
+        Args:
+            sources: Ids, or a file of them. By default all.
+            k: How many destinations for each source.
+            options: The other arguments of `forecast`.
+        """
         return Question(sources=sources, k=k, **options).lists(self.fitted).candidates()
 
     def missing(self, k: int = 10) -> pd.DataFrame:
-        """The `k` likeliest unobserved links of the latest snapshot, in `forecast`'s columns."""
+        """The likeliest unobserved links of the latest snapshot, in `forecast`'s columns.
+
+        Args:
+            k: How many to list in all. The model must have been fitted with `task="missing"`.
+        """
         return Question(k=k).lists(self.fitted, "missing").overall_best()
 
     def score(
         self, pairs: Any, as_of: Any = None, horizon: Any = None, *, label: Any = None
     ) -> pd.DataFrame:
-        """`src, dst, probability, low, high` for any pairs, in the order given."""
+        """`src, dst, probability, low, high` for any pairs, in the order given.
+
+        Args:
+            pairs: A table of sources and destinations, a file of one, or a list of pairs.
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
+            label: A text attribute, or several. Adds `src_label` or `dst_label`.
+        """
         outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
         return answers.score(outlook, pairs, label)
 
@@ -251,18 +291,34 @@ class Forecaster:
         return answers.explain(outlook, pairs, label)
 
     def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
-        """A model's own scores, before they become probabilities. Under `auto`, log-odds."""
+        """A model's own scores, before they become probabilities. Under `auto`, log-odds.
+
+        Args:
+            pairs: A table of sources and destinations, a file of one, or a list of pairs.
+            as_of: Where the window opens. By default at the history's last time.
+        """
         return answers.raw_scores(self.fitted, pairs, as_of)
 
     def expected_hits(
         self, pairs: Any, as_of: Any = None, horizon: Any = None
     ) -> tuple[float, float, float]:
-        """How many of these pairs will link in the window: the mean and a 90% interval."""
+        """How many of these pairs will link in the window: `mean, low, high`, a 90% interval.
+
+        Args:
+            pairs: A table of sources and destinations, a file of one, or a list of pairs.
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
+        """
         outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
         return answers.expected_hits(outlook, pairs)
 
     def expected_links(self, as_of: Any = None, horizon: Any = None) -> tuple[float, float, float]:
-        """The same, over all pairs of known nodes."""
+        """How many pairs of known nodes will link: `mean, low, high`, a 90% interval.
+
+        Args:
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
+        """
         return Question(as_of=as_of, horizon=horizon).outlook(self.fitted).expected_in_all()
 
     def activity(
@@ -292,15 +348,28 @@ class Forecaster:
         return surprises(self.fitted, events, false_alarms)
 
     def facts(self, pairs: Any) -> pd.DataFrame:
-        """How often each pair has linked (`count`), and when it last did (`last`)."""
+        """How often each pair has linked (`count`), and when it last did (`last`).
+
+        Args:
+            pairs: A table of sources and destinations, a file of one, or a list of pairs.
+        """
         return answers.pair_facts(self.fitted.learner.labels.targets, pairs)
 
     def embeddings(self, as_of: Any = None) -> pd.DataFrame:
-        """Each node's `id` and `kind`, and its embedding's `mean_i` and `std_i`."""
+        """Each node's `id` and `kind`, and its embedding's `mean_i` and `std_i`.
+
+        Args:
+            as_of: The time at which they hold. By default the history's last.
+        """
         return answers.embeddings(self.fitted, as_of)
 
     def replay(self, events: Any, candidates: Any) -> Floats | list[Floats]:
-        """How well each of `candidates[i]` fits as the destination of row `i` of `events`."""
+        """Next-event scores, in the shape of `candidates`. The model is left as it was.
+
+        Args:
+            events: A log that follows the history. Each row is scored from strictly earlier ones.
+            candidates: For each row, a list of ids to score as its destination.
+        """
         return Replay(self.fitted).in_ids(events, candidates)
 
     def replay_pairs(self, events: Any, pairs: Any) -> Floats:
@@ -316,11 +385,19 @@ class Forecaster:
     def replay_indexed(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None = None
     ) -> Iterator[tuple[slice, Floats]]:
-        """`replay` in chunks of `rows`, with candidates as nodes of `events.vocabulary`."""
+        """`replay` for candidates too many to hold: it yields each chunk's slice and scores.
+
+        Args:
+            events: Events that follow the history.
+            candidates: Gives `[rows, candidates]` nodes of `events.vocabulary` for a slice of rows.
+            rows: Which of the events to score. By default all.
+        """
         return Replay(self.fitted).in_indices(events, candidates, rows)
 
     def save(self, path: str | PathLike[str], force: bool = False) -> None:
         """Writes one file with all that is needed to go on, the history included.
+
+        A large model also gets an index file beside it, which makes loading faster.
 
         Args:
             path: The file, which is replaced whole or not at all.
@@ -332,15 +409,30 @@ class Forecaster:
     def report(
         self, path: str | PathLike[str], forecast: pd.DataFrame | None = None, **options: Any
     ) -> None:
-        """Writes one self-contained HTML page on whether to trust the forecast."""
+        """Writes one self-contained HTML page on whether to trust the forecast.
+
+        Args:
+            path: The HTML file.
+            forecast: One that this model made. By default it is made now.
+            options: The arguments of `forecast`, and `backtest=False` to run no back-test.
+        """
         write_report(self, path, forecast, **options)
 
     def clone(self, **changes: Any) -> "Forecaster":
-        """An unfitted Forecaster with these settings, but for `changes`."""
+        """An unfitted Forecaster with the same settings.
+
+        Args:
+            changes: Arguments of `Forecaster` that are to differ.
+        """
         return Forecaster(**self.settings.arguments() | changes)
 
     def window(self, as_of: Any = None, horizon: Any = None) -> tuple[int, int]:
-        """The `(start, end]` that answers refer to, in ticks of the history's clock."""
+        """The `(start, end]` that answers refer to, in ticks of the history's clock.
+
+        Args:
+            as_of: Where the window opens. By default at the history's last time.
+            horizon: The window's length, from an eighth to sixteen times the fitted one.
+        """
         return Question(as_of=as_of, horizon=horizon).window(self.fitted)
 
     @property
@@ -350,6 +442,7 @@ class Forecaster:
 
     @property
     def settings(self) -> Settings:
+        """The arguments that it was made with, or last refitted with."""
         return self._fit.settings if self._fit else self._settings
 
     @property
@@ -359,6 +452,7 @@ class Forecaster:
 
     @property
     def history(self) -> History:
+        """The events with their index."""
         return self.fitted.history
 
     @property
@@ -377,16 +471,17 @@ class Forecaster:
 
     @property
     def horizon(self) -> Duration:
-        """In ticks: the nominal length, where it is calendar months."""
+        """The fitted horizon in ticks. For calendar months, it is their nominal length."""
         return self.fitted.plan.horizon
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What a paper's model has to say about its fit."""
         return self.fitted.notes
 
     @property
     def training_log(self) -> pd.DataFrame:
-        """A row for each epoch. A rule has none."""
+        """A row for each epoch of a paper's model. `auto` and the rules have none."""
         return pd.DataFrame(self.fitted.log or {name: [] for name in _LOG_COLUMNS})
 
     def __repr__(self) -> str:
@@ -413,7 +508,13 @@ class Forecaster:
 
 
 def load(path: str | PathLike[str], encoder: Any = None, device: str = "auto") -> Forecaster:
-    """A saved Forecaster. One that was fitted with your own `encoder` needs it again."""
+    """Reads a Forecaster that `save` wrote, with any events that a service has since taken.
+
+    Args:
+        path: The model file.
+        encoder: Your own encoder again, if it was fitted with one.
+        device: Where a paper's model runs: "auto", "cpu" or "cuda".
+    """
     forecaster = Forecaster()
     forecaster._fit = load_fit(path, forecaster._files, encoder, device)
     return forecaster

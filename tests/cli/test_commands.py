@@ -179,3 +179,12 @@ def test_a_mistake_gets_one_message_before_any_fit_and_loses_nothing(run, shop, 
     assert cause in result.stderr.partition("Error:")[2]
     assert "Training" not in result.stderr
     assert visible_files() == before
+
+
+def test_a_source_or_a_destination_may_be_named_on_the_line(run, orders):
+    first, second = orders.customer.unique()[:2]
+    flags = f"--source '{first}' --source '{second}' --destination honey"
+    run(f"forecast shop.linkcast {flags} --out f.csv")
+    pairs = pd.read_csv("f.csv")[["src", "dst"]].to_numpy().tolist()
+    assert pairs == [[first, "honey"], [second, "honey"]]
+    assert "neither a source" in run("forecast shop.linkcast --source absent.txt", status=2).stderr

@@ -14,6 +14,7 @@ import pytest
 from safetensors import safe_open
 
 import linkcast as lc
+from linkcast.report import add_backtest, saved_backtest
 from linkcast.storage import FORMAT_VERSION, read_state, write_state
 from tests.logs import habit_log
 from tests.storage.forging import forgeries
@@ -66,18 +67,47 @@ def test_mangled_bytes_are_refused_by_name(path, tmp_path):
                 lc.load(mangled)
 
 
-@each_file
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_wrong_contents_under_a_good_checksum_raise_only_linkcast_errors(path, tmp_path):
-    mangled, refused = tmp_path / "mangled.linkcast", 0
-    for state in forgeries(read_state(path), 60):
-        write_state(mangled, state)
-        refused += 1
+@pytest.fixture(
+    scope="module", params=[*KEPT, "auto", "gsnop", "sgrnn"], ids=lambda x: Path(x).stem
+)
+def state(request, tmp_path_factory):
+    """Of each kept file, and of models with features, attributes, a filter and a back-test."""
+    if request.param in KEPT:
+        return read_state(request.param)
+    log = habit_log(events=200, nodes=10, two_kinds=True).assign(quantity=1, name=lambda x: x.dst)
+    rules = {"features": "quantity", "dst_attributes": "name", "where": "quantity > 0"}
+    model = lc.Forecaster(request.param, horizon="7d", epochs=1)
+    add_backtest(model.fit(lc.read_events(log, "src", "dst", "time", **rules)))
+    model.save(path := tmp_path_factory.mktemp("whole") / "model")
+    return read_state(path)
+
+
+def use(model, path):
+    last = model.events[-3:].to_frame()
+    if tested := saved_backtest(model):
+        assert tested.verdict
+    model.forecast(last.src, k=1), model.score(last), model.update(last, "append").save(path)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
+def test_wrong_contents_under_a_good_checksum_raise_only_linkcast_errors(state, tmp_path):
+    mangled, loaded = tmp_path / "mangled.linkcast", 0
+    for forged in forgeries(state, 40):
+        write_state(mangled, forged)
         with suppress(lc.LinkcastError):
             model = lc.load(mangled)
-            refused -= 1
-            model.forecast(k=1)
-    assert refused > 10
+            loaded += 1
+            use(model, mangled)
+    assert 0 < loaded < 35
+
+
+def test_a_damaged_ranker_is_trained_again(tmp_path, caplog):
+    state = read_state(KEPT[0].with_name("1-stream.linkcast"))
+    state["ranker"]["model"]["weights"] = {}
+    write_state(tmp_path / "model", state)
+    model = lc.load(tmp_path / "model")
+    assert np.isfinite(model.replay(model.events[-1:], [["miso"]])).all()
+    assert "ranker is damaged" in caplog.text
 
 
 @pytest.mark.parametrize(

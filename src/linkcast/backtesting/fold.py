@@ -7,7 +7,7 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.backtesting.results import WindowRow
-from linkcast.fitting.naming import allowed_nodes
+from linkcast.fitting.lookup import allowed_nodes
 from linkcast.fitting.questions import Question
 from linkcast.forecasting.labels import pair_keys
 from linkcast.forecasting.outlook import Outlook

@@ -1,4 +1,4 @@
-"""Who will be active at all, and how much."""
+"""`linkcast activity`: who will be active at all, and how much."""
 
 from dataclasses import replace
 from typing import Annotated, Literal

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from linkcast.cli.terminal import complain, fall_silent, watching
+from linkcast.cli.terminal import complain, fall_silent, showing_progress
 from linkcast.distributed import go_alone, is_follower
 from linkcast.errors import LinkcastError
 
@@ -37,7 +37,7 @@ def as_command(function: Callable[..., None], shared: bool = False) -> Callable[
             go_alone()
         grouped = {name: _gather(group, flags) for name, group in groups.items()}
         try:
-            with watching():
+            with showing_progress():
                 function(**flags, **grouped)
         except LinkcastError as error:
             complain(_PASSWORD.sub(r"\1***@", f"Error: {error}"))

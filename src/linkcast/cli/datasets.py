@@ -1,4 +1,4 @@
-"""The papers' public logs."""
+"""`linkcast datasets`: listing and downloading the papers' public logs."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The main job on a generated shop log."""
+"""`linkcast demo`: `linkcast forecast` on a generated shop log."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from linkcast.cli.forecast import ReportFile, forecast
+from linkcast.cli.forecast_flags import ForecastFlags
 from linkcast.cli.models import Force, check_save
 from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
-from linkcast.cli.question import Question
 from linkcast.errors import LinkcastError
 
 _FOLDER = Path("linkcast-demo")
@@ -39,7 +39,7 @@ def demo(
     write_table(shop_log(seed), log)
     forecast(
         source,
-        Question(),
+        ForecastFlags(),
         Reading(),
         Modelling(horizon="7d", seed=seed),
         model,

@@ -1,4 +1,4 @@
-"""What a file holds."""
+"""`linkcast describe`: what a log or a model file holds."""
 
 from typing import TYPE_CHECKING
 

@@ -19,7 +19,7 @@ _ABOUT_THE_RUN = ["label", "seed", "horizon", "protocol", "period", "data"]
 
 
 @dataclass(frozen=True)
-class Asking:
+class ProtocolFlags:
     """The protocols' options. `None` keeps the protocol's default."""
 
     period: Annotated[
@@ -61,7 +61,7 @@ def evaluate(
     log: Log,
     reading: EvaluationReading,
     modelling: Modelling,
-    asking: Asking,
+    flags: ProtocolFlags,
     model: Annotated[
         list[str] | None,
         Option(
@@ -90,7 +90,7 @@ def evaluate(
 
     names = [name for given in model or _DEFAULT_MODELS for name in given.split(",")]
     models = [_build(name, modelling) for name in names]
-    options = {"split": _parts(periods), "seeds": seeds, **asdict(asking)}
+    options = {"split": _parts(periods), "seeds": seeds, **asdict(flags)}
     results = evaluation.evaluate(reading.read(log), models, protocol, **options)
     if as_json:
         say(results.to_json(orient="records", indent=2))

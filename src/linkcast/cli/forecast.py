@@ -1,4 +1,4 @@
-"""The main job: from a log, or a saved model, to the next window's links."""
+"""`linkcast forecast`: from a log, or a saved model, to the next window's links."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from linkcast.cli import models
+from linkcast.cli.forecast_flags import ForecastFlags
 from linkcast.cli.options import LogOrModel, Modelling, ModelName, Out, Reading, Save
 from linkcast.cli.output import Delivery, check_outputs
 from linkcast.cli.parts import own_part
-from linkcast.cli.question import Question
 from linkcast.cli.terminal import complain, heading, say
 from linkcast.distributed import gather, is_follower, on_each
 
@@ -25,7 +25,7 @@ ReportFile = Annotated[Path | None, Option(metavar="FILE", help="Write an HTML r
 
 def forecast(
     source: LogOrModel,
-    question: Question,
+    question: ForecastFlags,
     reading: Reading,
     modelling: Modelling,
     model: ModelName = None,
@@ -45,7 +45,7 @@ def forecast(
     outputs = {"out": out, "save": save, "report": report, "checkpoint": checkpoint}
     if not is_follower():
         check_outputs(inputs, in_parts=True, **outputs)
-    from linkcast.fitting import questions
+    from linkcast.fitting.questions import Question
     from linkcast.report import add_backtest, saved_backtest, write_report
     from linkcast.report.excerpt import Excerpt
 
@@ -54,18 +54,18 @@ def forecast(
         flags = {"model": model, "checkpoint": checkpoint}
         horizon, modelling = modelling.horizon, replace(modelling, horizon=None)
         forecaster = models.load_as_saved(saved, reading, modelling, **flags)
-        arguments = question.about(forecaster.history.events)
+        arguments = question.arguments(forecaster.history.events)
         arguments["horizon"] = horizon
     else:
         forecaster, events = modelling.build(model or "auto"), reading.read(source, question.label)
-        arguments = question.about(events)
+        arguments = question.arguments(events)
         models.check_save(save, events, force)
         _announce(events)
         forecaster.fit(events, checkpoint=checkpoint)
     tested = saved_backtest(forecaster, **arguments)
     if backtest and (report or not saved) and not (tested and tested.is_complete):
         tested = add_backtest(forecaster, **arguments)
-    lists = questions.Question(**arguments).lists(forecaster.fitted)
+    lists = Question(**arguments).lists(forecaster.fitted)
     excerpt = Excerpt(lists.top.outlook, question.per)
     _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
@@ -83,9 +83,9 @@ def forecast(
 
 
 def _deliver(lists: "TopLists", excerpt: "Excerpt", out: Path | None) -> Delivery:
-    """Under torchrun each process writes its own Parquet part, or else sends the first its rows.
+    """Writes the forecast, and leaves the first process's `excerpt` covering all of it.
 
-    Either way, the first one's `excerpt` is then of the whole forecast.
+    Under torchrun each process writes its own Parquet part, or else sends the first its rows.
     """
     with own_part(out) as part:
         if not (part and all(gather(part.parent.is_dir()))):
@@ -99,7 +99,7 @@ def _deliver(lists: "TopLists", excerpt: "Excerpt", out: Path | None) -> Deliver
 
 
 def _announce(events: "Events") -> None:
-    """A misread column shows now, though the full summary must wait behind the verdict."""
+    """Names the columns before the fit, so that a misread one shows at once."""
     src, dst, time = events.schema.columns
     complain(f"Fitting {len(events):,} events (--src {src} --dst {dst} --time {time}).", "dim")
 

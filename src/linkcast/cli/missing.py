@@ -1,4 +1,4 @@
-"""Link detection: what the latest snapshot lacks."""
+"""`linkcast missing`: the links that the latest snapshot lacks."""
 
 from typing import Annotated
 

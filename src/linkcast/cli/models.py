@@ -1,4 +1,4 @@
-"""How commands come by a fitted forecaster, and what they say about it."""
+"""Loading and saving a model for a command, and describing it on the terminal."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +23,7 @@ Force = Annotated[
 def load_as_saved(
     path: Path, reading: Reading, modelling: Modelling, **flags: object
 ) -> "Forecaster":
-    """Refuses flags that only a fit could honour, since ignoring them would mislead."""
+    """Loads a model, and refuses the flags that only a fit could honour."""
     from linkcast.forecaster import load
 
     forecaster = load(path, device=modelling.device or "auto")
@@ -52,7 +52,7 @@ def check_save(path: Path | None, events: "Events", force: bool) -> None:
 
 
 def save_model(forecaster: "Forecaster", path: Path, force: bool) -> None:
-    """Under torchrun every process must call this. The lock is free while they wait."""
+    """Saves, unless events would be lost. Under torchrun every process must call this."""
     from linkcast.storage import locked
 
     def save() -> None:

@@ -36,6 +36,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
 
 def flag(help: str, *names: str, metavar: str | None = None) -> Any:
+    """Declares an option, by default under its parameter's name."""
     return Option(*names, help=help, metavar=metavar)
 
 
@@ -46,7 +47,7 @@ ModelName = Annotated[
 
 @dataclass(frozen=True)
 class Log:
-    """Where the log is. These are text, as a `Path` would spoil a URL."""
+    """The arguments that say where the log is. They are text, as a `Path` would spoil a URL."""
 
     parts: Annotated[
         list[str],
@@ -68,6 +69,8 @@ class Log:
 
 @dataclass(frozen=True)
 class LogOrModel(Log):
+    """The same, where a model file may be given in place of the log."""
+
     parts: Annotated[
         list[str],
         Argument(metavar="LOG...", help="Files, a folder, a glob, a database's URL or a model."),

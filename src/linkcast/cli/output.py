@@ -75,7 +75,7 @@ class Delivery:
         return _SHOWN_ROWS if self.out else _SHOWN_WITHOUT_A_FILE
 
     def show(self, likeliest: "Callable[[int], pd.DataFrame] | None" = None) -> None:
-        """Where there isn't room for all rows, `likeliest` gives that many to show."""
+        """Prints the table's first rows, or if there isn't room for all, its `likeliest`."""
         import pandas as pd
 
         likeliest = likeliest if self.rows > self.room else None

@@ -1,4 +1,4 @@
-"""Questions to a saved model whose whole answer is a table."""
+"""`linkcast score`, `explain` and `replay-pairs`: questions to a saved model about given pairs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +33,26 @@ def score(
     say(f"Expect {mean} of these pairs to link; 9 times in 10, from {low} to {high}.")
 
 
+def explain(
+    model: ModelFile,
+    pairs: PairsFile,
+    out: Out = STDOUT,
+    as_of: AsOf = None,
+    horizon: Horizon = None,
+    label: Label = None,
+) -> None:
+    """Give what each group of features adds to each pair's log-odds."""
+    check_outputs([model, pairs], out=out)
+    from linkcast.forecaster import load
+
+    table = load(model).explain(pairs, as_of, horizon, label=label)
+    Delivery.of([table], out).show()
+    say(
+        f"A pair's log-odds are the sum of its contributions and of the base, "
+        f"{table.attrs['base']:.6f}, which is what two unknown ids get."
+    )
+
+
 def replay_pairs(
     model: ModelFile,
     pairs: Annotated[
@@ -53,14 +73,3 @@ def replay_pairs(
     rows = read_every_row(pairs, history.schema, history.vocabulary.copy())
     write_table(rows.to_frame().assign(score=forecaster.replay_pairs(events, rows)), out or STDOUT)
     say(f"Wrote the scores of {len(rows):,} rows.")
-
-
-def embeddings(model: ModelFile, out: Out = STDOUT, as_of: AsOf = None) -> None:
-    """Export every node's embedding, with its standard deviations."""
-    check_outputs([model], out=out)
-    from linkcast.data import write_table
-    from linkcast.forecaster import load
-
-    table = load(model).embeddings(as_of)
-    write_table(table, out or STDOUT)
-    say(f"Wrote the embeddings of {len(table):,} nodes.")

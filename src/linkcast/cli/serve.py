@@ -1,4 +1,4 @@
-"""Answering over HTTP."""
+"""`linkcast serve`: answering over HTTP."""
 
 from importlib.util import find_spec
 from typing import Annotated

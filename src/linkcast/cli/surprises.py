@@ -1,4 +1,4 @@
-"""Which new events are surprising."""
+"""`linkcast surprises`: which new events are unusual."""
 
 from typing import Annotated
 

@@ -28,7 +28,7 @@ _UNLIMITED = 10_000
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """`| head` ends the talk but not the job, whose files are yet to be written."""
+        """`| head` ends the messages but not the job, whose files are yet to be written."""
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
@@ -38,6 +38,7 @@ _status = _Console(stderr=True, highlight=False)
 
 
 def say(text: str = "", style: str = "") -> None:
+    """Prints a line of results."""
     _results.print(_literal(text, style), soft_wrap=True)
 
 
@@ -46,11 +47,12 @@ def heading(text: str) -> None:
 
 
 def complain(text: str, style: str = "red") -> None:
+    """Prints a line on stderr."""
     _status.print(_literal(text, style), soft_wrap=True)
 
 
 def show_table(frame: "pd.DataFrame", title: str | None = None) -> None:
-    """`frame` without its index, numbers to the right. No cell is cut short."""
+    """Prints `frame` without its index, numbers to the right. No cell is cut short."""
     if title:
         heading(title)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
@@ -64,17 +66,17 @@ def show_table(frame: "pd.DataFrame", title: str | None = None) -> None:
 
 
 def leave_stdout_to_data() -> None:
-    """Sends the rest of this command's talk to stderr, so that a pipe gets only the table."""
+    """Sends the rest of this command's messages to stderr, so that a pipe gets only the table."""
     _results.stderr = True
 
 
 def fall_silent() -> None:
-    """For the processes of a distributed job other than the first."""
+    """Prints nothing more, as the processes of a distributed job other than the first must."""
     _results.quiet = _status.quiet = True
 
 
 @contextmanager
-def watching() -> Iterator[None]:
+def showing_progress() -> Iterator[None]:
     """Shows the library's progress and warnings while a command runs."""
     logger, handler = logging.getLogger("linkcast"), _Warnings()
     logger.addHandler(handler)
@@ -113,7 +115,7 @@ _bars = Progress(
 
 
 def _bar(steps: Iterable[T], description: str, total: int | None) -> Iterator[T]:
-    """A bar on a terminal; in a log file, one line as each outermost phase starts."""
+    """Shows progress: a bar on a terminal, and in a log file a line for each outermost phase."""
     if _status.is_terminal:
         _bars.start()
     elif not _bars.tasks:

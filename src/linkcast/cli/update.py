@@ -1,13 +1,13 @@
-"""Adding events to a model file."""
+"""`linkcast update`: adding events to a saved model."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from linkcast.cli.check import outcome
 from linkcast.cli.models import tell_events, tell_model
 from linkcast.cli.options import Log, ModelFile, Reading
 from linkcast.cli.terminal import heading, say
-from linkcast.cli.upkeep import outcome
 
 if TYPE_CHECKING:
     from linkcast.backtesting.review import Review
@@ -40,7 +40,7 @@ def update(
 ) -> None:
     """Add a log's events to a saved model, without training. It is read as the first log was."""
     from linkcast.backtesting import review
-    from linkcast.fitting.upkeep import first_kept, recent_part
+    from linkcast.fitting.changes import first_kept, recent_part
     from linkcast.forecaster import load
     from linkcast.report import saved_backtest
     from linkcast.storage import locked
@@ -52,11 +52,8 @@ def update(
             forecaster.history, Log(log).source if log else None, **reading.arguments()
         )
         forecaster.update(recent_part(forecaster.history, export, keep), overlap, force=force)
-        counts, held, tested = (
-            forecaster.last_update,
-            forecaster.history,
-            saved_backtest(forecaster),
-        )
+        counts, held = forecaster.last_update, forecaster.history
+        tested = saved_backtest(forecaster)
         # The last forecast is made again from the history that it had, before any is dropped.
         last = review.last_forecast(forecaster.fitted, tested)
         if keep is not None:

@@ -16,7 +16,7 @@ from linkcast.forecasting.predictor import Predictor
 
 
 def activity(fitted: Fitted, per: Role, horizon: Any, value: Any, as_of: Any) -> pd.DataFrame:
-    """The most recently active first, then those that only a node table lists."""
+    """`Forecaster.activity`'s table: the most recently active first, then those only listed."""
     question, history = Question(per=per, as_of=as_of, horizon=horizon), fitted.history
     if fitted.settings.task != "forecast":
         raise LinkcastError("Activity is about a coming window. Fit a model with task='forecast'.")

@@ -9,9 +9,9 @@ from scipy.special import logit
 from linkcast.arrays import Floats
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.labelling import Labelling
-from linkcast.fitting.naming import named_pairs, with_window
+from linkcast.fitting.lookup import named_pairs, with_window
+from linkcast.fitting.models import lock_of
 from linkcast.fitting.questions import Question
-from linkcast.fitting.ranker import lock_of
 from linkcast.forecasting.attribution import attribution
 from linkcast.forecasting.embeddings import embed
 from linkcast.forecasting.outlook import Outlook

@@ -1,24 +1,19 @@
-"""A past forecast beside what came true."""
+"""Checking a past forecast against the events that have since arrived."""
 
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from linkcast.arrays import Floats, Ints
+from linkcast.arrays import Floats
 from linkcast.data.numbers import read_numbers
 from linkcast.data.tables import Wanted, open_table
-from linkcast.data.tables.sources import files_of
-from linkcast.data.tables.windows import window_of
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.naming import named_pairs
-from linkcast.fitting.questions import Question
+from linkcast.fitting.forecast_window import recognised_window, stated_window
+from linkcast.fitting.lookup import named_pairs
 from linkcast.forecasting.labels import pair_keys
 
 _NEGLIGIBLE_SHARE, _SMALL_SHARE, _FEW_EVENTS = 0.02, 0.25, 4
-_PROBED_ROWS, _PROBED_ENDS = 50, 8
 
 
 class Check(NamedTuple):
@@ -42,14 +37,14 @@ class Check(NamedTuple):
 def check(
     fitted: Fitted, forecast: Any, as_of: Any, horizon: Any, force: bool
 ) -> tuple[Check, tuple[int, int]]:
-    """The result, and the window in ticks."""
+    """How a forecast fared, and its window in ticks."""
     history, show = fitted.history, fitted.history.schema.clock.format_instant
     if fitted.settings.task == "missing" or not fitted.calibrated:
         raise LinkcastError("check is for a calibrated model with task='forecast'. Fit one.")
     _, src, dst = named_pairs(history, forecast)
     probability = _probabilities(forecast, len(src))
-    known = _stated_window(fitted, _own_window(forecast), as_of, horizon)
-    start, end = known or _recognised_window(fitted, src, dst, probability, horizon)
+    known = stated_window(fitted, forecast, as_of, horizon)
+    start, end = known or recognised_window(fitted, src, dst, probability, horizon)
     if start < history.time[0]:
         raise LinkcastError(
             f"The forecast's window opens at {show(start)}, before the history does. "
@@ -100,42 +95,4 @@ def _probabilities(forecast: Any, rows: int) -> Floats:
     raise LinkcastError(
         "A forecast needs the columns src, dst and probability, with a number from 0 to 1 in every "
         "row. Give the table that forecast or score made."
-    )
-
-
-def _own_window(forecast: Any) -> list[str] | None:
-    """Each part of a folder knows it."""
-    is_path = isinstance(forecast, str | PathLike)
-    return window_of(files_of(Path(forecast).expanduser())[0] if is_path else forecast)
-
-
-def _stated_window(
-    fitted: Fitted, own: list[str] | None, as_of: Any, horizon: Any
-) -> tuple[int, int] | None:
-    """The forecast's `own`, but for what the user says."""
-    clock = fitted.history.schema.clock
-    if own is None and as_of is None:
-        return None
-    start = clock.instant(own[0] if own and as_of is None else as_of)
-    if own and horizon is None and start == clock.instant(own[0]):
-        return start, clock.instant(own[1])
-    return start, clock.after(start, Question(horizon=horizon).length(fitted))
-
-
-def _recognised_window(
-    fitted: Fitted, src: Ints, dst: Ints, probability: Floats, horizon: Any
-) -> tuple[int, int]:
-    """The window, opening at an earlier end of the history, that has these very probabilities."""
-    history, length = fitted.history, Question(horizon=horizon).length(fitted)
-    rows = np.unique(np.linspace(0, len(src) - 1, min(len(src), _PROBED_ROWS)).astype(int))
-    ends = [end for end in (*fitted.lineage.ends, int(history.time[-1])) if end >= history.time[0]]
-    for start in ends[::-1][:_PROBED_ENDS] if len(rows) else ():
-        end = history.schema.clock.after(start, length)
-        again = fitted.outlook(start, end).estimate(src[rows], dst[rows]).value
-        if np.allclose(again, probability[rows], rtol=1e-3, atol=0):
-            return start, end
-    raise LinkcastError(
-        "This table doesn't say which window it is for: it was changed, or written by other means "
-        "than --out or write_table. Give the window's start as as_of (--as-of), and its horizon "
-        "if that wasn't the model's own."
     )

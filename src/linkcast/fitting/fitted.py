@@ -11,7 +11,8 @@ from linkcast.distributed import check_same_log
 from linkcast.errors import LinkcastError
 from linkcast.fitting.horizon import check_long_enough, choose_horizon
 from linkcast.fitting.lineage import Lineage
-from linkcast.fitting.ranker import Ranker, scorer_of, train
+from linkcast.fitting.models import scorer_of, train
+from linkcast.fitting.ranker import Ranker
 from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Monotone, Stacked, Stacking, Uncalibrated
 from linkcast.forecasting.labels import MaskedLabels, WindowLabels
@@ -29,7 +30,10 @@ _TRAINING_SHARE = 0.85
 
 @dataclass(frozen=True)
 class Fitted:
-    """A change makes a new one. What one computes on demand follows from its fields alone."""
+    """An immutable fitted model: its settings, its history, and what it has learned.
+
+    A change makes a new one. What one computes on demand follows from its fields alone.
+    """
 
     settings: Settings
     plan: Plan
@@ -61,7 +65,7 @@ class Fitted:
         checkpoint: Path | None = None,
         negatives: Events | None = None,
     ) -> Self:
-        """A model trains on events up to `train_end`, and stops early on the rest."""
+        """Learns from a log. A paper's model trains to `train_end`, and validates on the rest."""
         horizon, origin = choose_horizon(events, settings.horizon), int(events.time[-1])
         # A benchmark's validation period must stay untrained on; a tail or held-out links need not.
         refits = calibrate or train_end is None or settings.task == "missing"
@@ -77,7 +81,7 @@ class Fitted:
         return cls(settings, plan, history, step, calibrate).trained(checkpoint).advanced()
 
     def trained(self, checkpoint: Path | None = None) -> Self:
-        """With its rule or paper's model newly fitted."""
+        """A copy with its rule or paper's model newly fitted."""
         if (model := self.settings.build()) is None:
             return self
         stacks = self.calibrated and self.settings.evidence
@@ -93,13 +97,14 @@ class Fitted:
         return replace(self, model=model, stacking=stacking, log=log)
 
     def advanced(self) -> Self:
-        """Itself, once it has learned from every window that its history has completed."""
+        """Learns from every window that the history has completed, and returns itself."""
         if self.calibrated:
             self.learner.context(self.cut())
         return self
 
     @cached_property
     def learner(self) -> Learner:
+        """What learns probabilities from the history's past windows."""
         history = self.history
         if self.calibrated and not self.settings.is_default:  # Its model has other decay rates.
             scales = history.index.scales.tied_to(self.plan.horizon)
@@ -111,7 +116,7 @@ class Fitted:
         return self.model.notes if self.model else ()
 
     def window(self, as_of: int | None, horizon: int | None = None) -> tuple[int, int]:
-        """`(start, end]` in ticks. Under `task="missing"` it is the latest snapshot."""
+        """The `(start, end]` to answer for, in ticks. Under `task="missing"`, the last snapshot."""
         last, horizon = int(self.history.time[-1]), horizon or self.plan.horizon
         clock, origin = self.history.schema.clock, self.plan.origin
         if self.settings.task == "missing":
@@ -129,11 +134,11 @@ class Fitted:
         return start, clock.after(start, horizon)
 
     def cut(self, as_of: int | None = None) -> int:
-        """The last time that an answer may know of."""
+        """The cut-off: the last time that an answer may know of."""
         return self.window(as_of)[self.settings.task == "missing"]
 
     def outlook(self, cut: int, end: int, raw: bool = False) -> Outlook:
-        """For `(cut, end]`, from the events up to `cut`. With `raw`, it gives a model's scores."""
+        """The answers for `(cut, end]` from the events up to `cut`; with `raw`, plain scores."""
         return self._outlooks.make((cut, end, raw), lambda: self._outlook(cut, end, raw))
 
     def _outlook(self, cut: int, end: int, raw: bool) -> Outlook:

@@ -1,4 +1,4 @@
-"""How far ahead a log can be forecast."""
+"""Choosing a log's horizon, and checking one that a user gives."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ def asked_horizon(clock: Clock, horizon: Any, fitted: Duration) -> Duration:
 
 
 def check_long_enough(events: Events, horizon: int) -> None:
-    """Probabilities are learned from past windows, so there must be one, with a past of its own."""
+    """Refuses a log without a past window to learn probabilities from."""
     clock, step = events.schema.clock, time_step(events)
     if not step:
         raise LinkcastError(

@@ -14,7 +14,10 @@ from linkcast.data.tables import listed
 
 @dataclass(frozen=True)
 class Labelling:
-    """`label` is None, an attribute, or several, of which a node takes the first that it has."""
+    """The readable names of a log's nodes, from the attributes that `label` names.
+
+    `label` is None, an attribute, or several, of which a node takes the first that it has.
+    """
 
     events: Events
     label: Any = None

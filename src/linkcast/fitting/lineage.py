@@ -6,6 +6,8 @@ _MOST_ENDS = 64
 
 
 class Lineage(NamedTuple):
+    """A record of a model's updates and erasures."""
+
     ends: tuple[int, ...] = ()
     """Where the history ended before each of the latest updates: where forecasts' windows open."""
     erasures: int = 0

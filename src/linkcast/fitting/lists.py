@@ -10,7 +10,7 @@ import pandas as pd
 from linkcast.arrays import Ints
 from linkcast.distributed import check_same_log, gather, gather_on_first, world
 from linkcast.fitting.labelling import Labelling
-from linkcast.fitting.naming import Named, with_window
+from linkcast.fitting.lookup import Named, with_window
 from linkcast.fitting.why import Why
 from linkcast.forecasting.top_k import TopK
 from linkcast.progress import track
@@ -33,9 +33,9 @@ class TopLists:
     """Whether only the first process of a job is to get the frames."""
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """At least one frame, so that an empty forecast still has its columns.
+        """The rows in chunks: at least one, so that an empty forecast still has its columns.
 
-        Processes take chunks in turn, and each of them yields them all.
+        Under torchrun, processes take chunks in turn, and exchange them.
         """
         self._check_same_log()
         chunks, (rank, ranks) = self._chunks(), world()

@@ -1,4 +1,4 @@
-"""For each reason, what the log shows of it, in words. It is "" where there is nothing."""
+"""The wording of each reason in `why`: a fact from the log, or "" where there is none."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _SHORTEST_GAP, _MISSED_TURNS = 1 / 32, 4
 
 @dataclass(frozen=True)
 class Phrases:
-    """Ages count back from the cut-off. `model` is the name of the one whose score is a reason."""
+    """Words the facts about pairs at one cut-off. `model` is named where its score is a reason."""
 
     outlook: Outlook
     labelling: Labelling
@@ -31,6 +31,7 @@ class Phrases:
     excluded: Bools
 
     def of(self, reason: str) -> Phrase:
+        """The function that words one reason."""
         schema = self.outlook.history.schema
         columns = [feature.column for feature in schema.features[:3]]
         features = ", ".join(columns + [f"events where {schema.target}"] * bool(schema.target))
@@ -47,7 +48,7 @@ class Phrases:
         return phrases[reason]
 
     def history(self, src: Ints, dst: Ints) -> list[str]:
-        """A pair that has only linked the other way is told that way."""
+        """How often and when each pair linked, or failing that, linked the other way."""
         history, known = self.outlook.history, self.outlook.facts(src, dst)
         back = self.outlook.facts(dst, src)
         count = np.where(known.count > 0, known.count, -back.count)
@@ -83,7 +84,7 @@ class Phrases:
         return said if count else ""
 
     def _score(self, src: Ints, dst: Ints) -> list[str]:
-        """Where a score is the only reason, the pair's past is given beside it, as no reason."""
+        """The model's score as a reason. If it is the only one, the pair's past follows it."""
         alone = ablation.reasons_of(self.outlook) == [ablation.SCORE]
         return [
             f"raised by {self.model}'s score" + f" (so far {past})" * bool(alone and past)

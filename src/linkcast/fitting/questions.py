@@ -16,7 +16,7 @@ from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks, asked_horizon
 from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.lists import TopLists
-from linkcast.fitting.naming import Named, allowed_nodes, named_nodes
+from linkcast.fitting.lookup import Named, allowed_nodes, named_nodes
 from linkcast.fitting.phrases import Phrases
 from linkcast.fitting.why import Why
 from linkcast.forecasting.outlook import Outlook
@@ -48,7 +48,7 @@ class Question:
             object.__setattr__(self, "exclude", list(self.exclude))
 
     def length(self, fitted: Fitted) -> Duration:
-        """The horizon."""
+        """The horizon that is asked for, in ticks."""
         own, clock = fitted.plan.horizon, fitted.history.schema.clock
         length = own if self.horizon is None else asked_horizon(clock, self.horizon, own)
         if length != own and (fitted.settings.task == "missing" or not fitted.settings.evidence):
@@ -72,7 +72,7 @@ class Question:
         return outlook
 
     def silence(self, fitted: Fitted) -> str | None:
-        """What to say if the log is silent, up to `as_of`, longer than its calendar explains."""
+        """A warning if the log is silent, up to `as_of`, for longer than its calendar explains."""
         if self.as_of is None:
             return None
         start, end = self.window(fitted)
@@ -117,6 +117,7 @@ class Question:
         return Why(phrases, self.per == "dst")
 
     def top_k(self, outlook: Outlook) -> TopK:
+        """The search for each list's best `k` among the allowed nodes."""
         reverse = self.per == "dst"
         role: Role = "src" if reverse else "dst"
         choice = self.sources if reverse else self.destinations

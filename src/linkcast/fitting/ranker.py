@@ -1,52 +1,17 @@
-"""Training and asking a rule or a paper's model, and the one that `auto` ranks next events by."""
+"""The next-event ranker of `auto`, which `replay` and `replay_pairs` score with."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from threading import RLock
-from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from linkcast.arrays import Epoch, Floats, Ints, State
+from linkcast.arrays import DAMAGE, State
+from linkcast.errors import LinkcastError
+from linkcast.fitting.models import lock_of, train
 from linkcast.fitting.settings import Settings
-from linkcast.forecasting.calibration import Scorer
-from linkcast.history import History, Queries, Scales
+from linkcast.history import History, Scales
 from linkcast.memo import Memo
 from linkcast.models import Model, Plan
 
 log = logging.getLogger(__name__)
-
-_PAIRS_PER_CHUNK = 1 << 16
-_LOCKS: WeakKeyDictionary[Model, RLock] = WeakKeyDictionary()
-
-
-def lock_of(model: Model) -> RLock:
-    """A paper's model advances its memories as it answers, so threads take turns."""
-    return _LOCKS.setdefault(model, RLock())
-
-
-def scorer_of(model: Model, history: History) -> Scorer:
-    def scores(src: Ints, dst: Ints, time: int) -> Floats:
-        if not len(src):
-            return np.zeros((1, 0))
-        chunks = Queries.of_pairs(history, src, time + 1, dst).chunks(_PAIRS_PER_CHUNK)
-        with lock_of(model):
-            return np.hstack([model.score(chunk) for chunk in chunks])
-
-    return scores
-
-
-def train(
-    model: Model, shown: History, whole: History, plan: Plan, then: Callable[[], None] | None = None
-) -> list[Epoch]:
-    """`then` runs while the validation period, and what `shown` lacks, are still unseen."""
-    epochs = model.fit(shown, plan)
-    if then:
-        then()
-    if plan.refits:
-        model.refit(whole, plan)
-    return epochs
 
 
 @dataclass(frozen=True)
@@ -78,9 +43,12 @@ class Ranker:
     def _make(self, settings: Settings, history: History, plan: Plan) -> tuple[Model, Scales]:
         model = settings.build_ranker()
         if saved := self.to_state(history, plan):
-            scales = Scales.from_state(saved["scales"])
-            model.restore(saved["model"], history, plan)
-            return model, scales
+            try:
+                model.restore(saved["model"], history, plan)
+                return model, Scales.from_state(saved["scales"])
+            except (LinkcastError, *DAMAGE) as error:
+                log.warning(f"The saved next-event ranker is damaged ({error}).")
+                model = settings.build_ranker()
         log.info("Training the next-event ranker, which is needed for the first time.")
         fitted = History(history.events.until(plan.origin))
         train(model, fitted, fitted, plan)

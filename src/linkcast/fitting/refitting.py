@@ -17,7 +17,7 @@ _BACKTEST = "backtest"
 
 
 def refitted(fitted: Fitted, settings: Settings) -> Fitted:
-    """The saved back-test was of the old fit."""
+    """A new fit on the same history. The saved back-test, being the old fit's, is dropped."""
     fresh = Fitted.fit(settings, fitted.history.events.compact(), calibrate=fitted.calibrated)
     extras = {key: value for key, value in fitted.extras.items() if key != _BACKTEST}
     return replace(fresh, extras=extras, lineage=fitted.lineage)
@@ -33,7 +33,7 @@ def changed_arguments(fitted: Fitted, changes: dict[str, Any]) -> dict[str, Any]
 
 
 def erased(fitted: Fitted, erasure: Erasure) -> Fitted:
-    """Weights, contexts and caches all derive from events, so they are made again from the rest.
+    """A new fit on what an erasure leaves, since weights and caches all derive from events.
 
     The fit ends where it did, and later events count as updates, as they would have without the
     erased ones. Once the history's start is cut, that part may be small, so all of it is fitted.

@@ -10,7 +10,7 @@ from linkcast.arrays import Floats, Ints
 from linkcast.data import Events, read_every_row, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.ranker import lock_of
+from linkcast.fitting.models import lock_of
 from linkcast.history import History, Queries
 from linkcast.progress import track
 
@@ -20,7 +20,7 @@ _PAIRS_PER_CHUNK = 1 << 19
 
 
 class Replay:
-    """Works on copies, so that the forecaster is left as it was."""
+    """Scores events that follow the history. It works on copies, so the model stays as it was."""
 
     def __init__(self, fitted: Fitted) -> None:
         model, self._history = fitted.model, fitted.history
@@ -73,7 +73,7 @@ class Replay:
     def in_indices(
         self, events: Events, candidates: Callable[[slice], Ints], rows: Ints | None
     ) -> Iterator[tuple[slice, Floats]]:
-        """For candidates too many to hold: they are asked for by chunk, as nodes of `events`."""
+        """Scores in chunks, for candidates too many to hold. They are nodes of `events`."""
         history, vocabulary = self._history, events.vocabulary
         history = self._continued(
             read_with_schema(events, history.schema, history.vocabulary.copy())

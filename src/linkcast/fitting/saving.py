@@ -4,12 +4,12 @@ import logging
 from os import PathLike
 from typing import Any
 
-from linkcast.arrays import State
+from linkcast.arrays import DAMAGE, State
 from linkcast.errors import LinkcastError
 from linkcast.files import resolved
+from linkcast.fitting.changes import with_entries
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.state import DAMAGE, from_state, index_state, to_state
-from linkcast.fitting.upkeep import with_entries
+from linkcast.fitting.state import from_state, index_state, to_state
 from linkcast.storage import IndexFile, read_with_journal
 from linkcast.updating import LoadedFiles
 

@@ -19,6 +19,8 @@ _OWN_ENCODER = "<the user's own>"
 
 @dataclass(frozen=True)
 class Settings:
+    """A Forecaster's arguments."""
+
     model: str = AUTO
     horizon: Any = None
     encoder: Any = None
@@ -72,7 +74,7 @@ class Settings:
         return f"{model.label}+evidence" if shows else model.label
 
     def check(self) -> None:
-        """Building a model checks its options. `auto` needs none unless it was given some."""
+        """Refuses options that the model lacks, by building it. Plain `auto` builds nothing."""
         setup = self._setup
         usual = not setup.options and setup.encoder is None and self.device in ("auto", "cpu")
         if self.label == AUTO and not usual:
@@ -93,7 +95,7 @@ class Settings:
         return Setup(bool(self.evidence), self.encoder, self.task, *training, options)
 
     def to_state(self, horizon: int) -> State:
-        """The horizon is saved as the fit understood it, and the device not at all."""
+        """The settings to save: the horizon as the fit understood it, and no device."""
         named = self.encoder is None or isinstance(self.encoder, str)
         saved = replace(self, horizon=horizon, encoder=self.encoder if named else _OWN_ENCODER)
         state = plain_values(saved._fields()) | {"options": plain_values(self.options)}
@@ -102,7 +104,7 @@ class Settings:
 
     @classmethod
     def from_state(cls, state: State, clock: Clock, encoder: Any, device: str) -> Self:
-        """The horizon comes back as text, since ticks would mean another length in another log."""
+        """Saved settings. The horizon is text, since another log's ticks may differ."""
         if (state["encoder"] == _OWN_ENCODER) != (encoder is not None):
             raise LinkcastError(
                 "This model uses your own encoder. Pass it again: load(path, encoder=...)."

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from linkcast.arrays import Floats, State, require
-from linkcast.data import Events, time_step
+from linkcast.checks import conforms
+from linkcast.data import Events, Schema, Summary, time_step
 from linkcast.data.ticks import MAX_TICKS
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.lineage import Lineage
-from linkcast.fitting.ranker import Ranker, lock_of, scorer_of
+from linkcast.fitting.models import lock_of, scorer_of
+from linkcast.fitting.ranker import Ranker
 from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Stacking
 from linkcast.forecasting.context import Context
@@ -21,8 +23,6 @@ from linkcast.models import Plan
 
 log = logging.getLogger(__name__)
 
-DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
-"""What restoring raises where a file's checksum holds but its contents don't fit together."""
 _SAVED_CONTEXTS = 3
 """The latest few, so that late events in the last window don't cost all the others."""
 
@@ -101,8 +101,10 @@ def from_state(state: State, encoder: Any, device: str, index: State | None = No
         log.warning(f"{model.label} has changed since this file was saved, so it is trained again.")
         return fitted.trained()
     model.restore(state["model"], history, plan)
+    scorer = scorer_of(model, history)
+    # Only a question shows whether all the parts of a model's state fit together.
+    scorer(history.src[-1:], history.dst[-1:], fitted.cut())
     if state["stacking"] is None and fitted.calibrated and settings.evidence:
-        scorer = scorer_of(model, history)
         fitted = replace(fitted, stacking=Stacking.fit(fitted.learner, scorer, model.unseen_after))
     return replace(fitted, model=model)
 
@@ -117,15 +119,14 @@ def _contexts(fitted: Fitted) -> State:
 
 
 def _events(state: State, index: State | None) -> Events:
-    """Kernels don't check bounds, so a file's node numbers are checked before they reach one."""
+    """The saved events, checked, since kernels take node numbers on trust."""
     if index:
         state = state | {"vocabulary": state["vocabulary"] | {"hashes": index["ids"]}}
     events = Events.from_state(state)
     schema, vocabulary = events.schema, events.vocabulary
-    flags = (schema.directed, schema.bipartite, schema.clock.whole_days, vocabulary.bipartite)
-    require(all(flag in (True, False) for flag in flags), "flags")
-    names = (*schema.columns, *schema.header)
-    require(len(schema.columns) == 3 and all(isinstance(name, str) for name in names), "columns")
+    require(conforms(schema, Schema) and vocabulary.bipartite in (True, False), "schema")
+    require((len(schema.more_columns), len(schema.own_attributes)) == (3, 2), "columns")
+    require(conforms(events.summary, Summary), "summary")
     require(vocabulary.kinds.shape == vocabulary.hashes.shape == (len(vocabulary),), "ids")
     require(vocabulary.hashes.dtype == np.uint64, "ids")
     require(events.src.shape == events.dst.shape == events.time.shape == (len(events),), "events")
@@ -135,7 +136,10 @@ def _events(state: State, index: State | None) -> Events:
     require(events.time.dtype == np.int64 and (events.time[:-1] <= events.time[1:]).all(), "times")
     _floats(events.features, "features", len(events), len(schema.feature_names))
     if rows := len(table := events.nodes):
-        require(table.texts.shape == (rows, len(schema.text_attributes)), "attributes")
+        values, texts = len(schema.attribute_names), len(schema.text_attributes)
+        _floats(table.values, "attributes", rows, values)
+        shapes = table.since.shape, table.texts.shape, table.origins.shape
+        require(shapes == ((rows,), (rows, texts), (rows, values + texts)), "attributes")
     return events
 
 

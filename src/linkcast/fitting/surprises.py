@@ -21,7 +21,7 @@ _BURSTS_PER_HORIZON = 96
 
 
 def surprises(fitted: Fitted, source: Any, false_alarms: float) -> pd.DataFrame:
-    """Works on a copy of the history, so that the forecaster is left as it was."""
+    """`Forecaster.surprises`' table. It works on a copy of the history."""
     FALSE_ALARMS.check("false_alarms", false_alarms)
     history, clock = fitted.history, fitted.history.schema.clock
     events = read_unsorted(source, history.schema, history.vocabulary.copy())

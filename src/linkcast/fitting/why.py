@@ -34,6 +34,8 @@ _READ_BY_RULE = {
 
 @dataclass(frozen=True)
 class Why:
+    """Chooses and words each row's reasons."""
+
     phrases: Phrases
     reverse: bool = False
     """Whether the lists are destinations'. A list's own node is no reason for its order."""
@@ -68,7 +70,7 @@ class Why:
         return self._completed(reasons.tolist(), src, dst)
 
     def _gains(self, src: Ints, dst: Ints) -> pd.DataFrame:
-        """`[pairs, reasons]`. One phrase tells a pair's history and its timing."""
+        """`[pairs, reasons]`: the contributions to the log-odds, with timing counted as history."""
         gains = attribution(self.phrases.outlook, src, dst).contributions
         gains = gains.drop(columns=OBSERVED, errors="ignore")
         if TIMING in gains:
@@ -81,7 +83,7 @@ class Why:
         return gains if HISTORY in gains else gains.assign(**{HISTORY: 0.0})
 
     def _completed(self, reasons: list[str], src: Ints, dst: Ints) -> list[str]:
-        """A newcomer is called one. A pair without a reason gets a fact, which claims no effect."""
+        """Names any end that is new. A pair without a reason gets a fact that claims no effect."""
         told = zip(self.phrases.newcomers(src, dst), reasons, strict=True)
         said = np.array(["; ".join(filter(None, parts)) for parts in told], object)
         if (bare := said == "").any():

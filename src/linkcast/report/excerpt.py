@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -63,9 +63,9 @@ class Excerpt:
     def gather(self) -> None:
         """Adds the other processes' excerpts, each of its own share, to the first one's."""
         for rows, *totals in gather_on_first((self.rows, *self._totals))[1:]:
-            totals = [own + other for own, other in zip(self._totals, totals, strict=True)]
+            sums: list[Any] = [own + other for own, other in zip(self._totals, totals, strict=True)]
             self.add(rows if len(rows) else self.rows[:0])
-            self.all_rows, self.all_lists, self.promised = totals
+            self.all_rows, self.all_lists, self.promised = sums
 
     @property
     def _totals(self) -> tuple[int, int, float]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from linkcast.data import Role
 from linkcast.fitting.fitted import Fitted
-from linkcast.fitting.naming import Named
+from linkcast.fitting.lookup import Named
 from linkcast.fitting.questions import Question
 from linkcast.report import excerpt, wording
 from linkcast.report.excerpt import ENDS, Excerpt

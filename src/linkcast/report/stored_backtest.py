@@ -1,10 +1,15 @@
 """The back-test that a model keeps in its `extras`, so that it is saved with the model."""
 
+import logging
 from typing import Any, Protocol
 
+from linkcast.arrays import DAMAGE, require
 from linkcast.backtesting import Backtest, run_backtest
+from linkcast.checks import conforms
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
+
+log = logging.getLogger(__name__)
 
 
 class HasFit(Protocol):
@@ -43,9 +48,16 @@ def run_and_store(fitted: Fitted, question: Question) -> Backtest:
 
 
 def stored(fitted: Fitted, asked: Question | None) -> Backtest | None:
-    if not (saved := fitted.extras.get("backtest")):
+    if (saved := fitted.extras.get("backtest")) is None:
         return None
-    tested = Backtest.from_json(saved)
+    try:
+        tested = Backtest.from_json(saved)
+        asks = conforms((tested.question["per"], tested.question["new_only"]), tuple[str, bool])
+        require(asks and conforms(tested, Backtest), "fields")
+        require(tested.skipped or (tested.windows and len(tested.standings) > 1), "results")
+    except DAMAGE as error:
+        log.warning(f"The model's saved back-test is damaged ({error}), and is left out.")
+        return None
     if asked is None:
         return tested
     length = fitted.history.schema.clock.format_duration(asked.length(fitted))

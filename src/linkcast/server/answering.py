@@ -20,19 +20,23 @@ _COLUMNS = ("src", "dst", "rank", "probability", "low", "high", "is_new")
 
 
 class Options(NamedTuple):
+    """All of a forecast's question but its source."""
+
     k: int = 10
     new_only: bool = False
     horizon: str | None = None
 
 
 class Asked(NamedTuple):
+    """One request for a forecast."""
+
     source: str
     options: Options = Options()
 
 
 @dataclass(frozen=True)
 class Answering:
-    """For one fit. It builds a forecast's records from arrays, without a DataFrame."""
+    """Answers questions from one fit, as JSON."""
 
     fitted: Fitted
     _recent: Memo = field(default_factory=lambda: Memo(4))
@@ -40,7 +44,7 @@ class Answering:
 
     @classmethod
     def warmed(cls, fitted: Fitted, like: "Answering | None" = None) -> Self:
-        """With the learning done and the tables built, for the options that `like` was asked."""
+        """One whose learning is done, and whose tables are built for what `like` was asked."""
         answering, history = cls(fitted.advanced()), fitted.history
         source = canonical_text(history.vocabulary.labels(history.src[-1:])[0])
         for options in (like._recent.values() if like else []) or [Options()]:

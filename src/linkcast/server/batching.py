@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 class Batcher(Generic[Item, Result]):
-    """`work` gives each item's result, or its exception. A lone item waits for nothing."""
+    """Gathers concurrent calls into batches for `work`, which gives each a result or an error."""
 
     def __init__(
         self, work: Callable[[list[Item]], Awaitable[Sequence[Result | Exception]]]

@@ -18,7 +18,7 @@ _PAGES = ("/docs", "/openapi.json")
 
 @dataclass(frozen=True)
 class Guard:
-    """ASGI middleware."""
+    """ASGI middleware that refuses a request before any route sees it."""
 
     app: ASGIApp
     token: str | None

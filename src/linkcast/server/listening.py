@@ -13,7 +13,7 @@ import uvicorn
 from numba.core import config as numba_config
 
 from linkcast.errors import LinkcastError
-from linkcast.fitting import naming
+from linkcast.fitting import lookup
 from linkcast.history import History
 from linkcast.history.compiled import single_threaded_blas
 from linkcast.progress import tracked_by
@@ -37,7 +37,7 @@ def serve(
             raise LinkcastError(f"{path} gives no forecasts. Serve a model from linkcast forecast.")
         # Loads the kernels that an update needs, ahead of one.
         History(fitted.history.events[:1], fitted.history.index.scales).copy()
-        naming.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
+        lookup.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
         config = uvicorn.Config(
             application(Service(live), token),
             log_level="warning",

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from linkcast.arrays import State
 from linkcast.errors import LinkcastError
+from linkcast.fitting.changes import with_entries
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.saving import load_fit, save_fit
-from linkcast.fitting.upkeep import with_entries
 from linkcast.server.answering import Answering
 from linkcast.server.intake import Accepted, Posting, Receipt, accepted
 from linkcast.storage import Journal, Revision, locked
@@ -34,7 +34,7 @@ class Snapshot(NamedTuple):
 
 
 class LiveModel:
-    """Any thread may read `snapshot` and call `apply`. The other methods are for one writer."""
+    """A served model. Any thread may read `snapshot` and call `apply`; one writer does the rest."""
 
     def __init__(self, path: Path, device: str = "auto") -> None:
         self._journal, self._device = Journal.of(path), device

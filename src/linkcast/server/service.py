@@ -74,7 +74,7 @@ class Service:
             await self._maintain(closing=True)
 
     async def _note_question(self) -> None:
-        """Only in light traffic does a question wait for events to be applied."""
+        """Counts a question, which in light traffic waits for pending events to be applied."""
         self._asked_at.append(now := time.monotonic())
         if now - self._asked_at[0] > _BUSY_SECONDS:
             await self.caught_up()

@@ -33,7 +33,7 @@ _MAPS = os.name == "posix"
 
 @dataclass(frozen=True)
 class IndexFile:
-    """It belongs to the one version of the model file that has a given `checksum`."""
+    """The index file of one model file. It is valid only for the `checksum` that it names."""
 
     model: Path
 
@@ -42,7 +42,10 @@ class IndexFile:
         return self.model.with_name(f"{self.model.name}.lcindex")
 
     def replace(self, state: State | None, checksum: str, access_of: Path) -> None:
-        """The old one goes in any case, since it tells of events that may have been forgotten."""
+        """Writes `state`, with the permissions of the file `access_of`. None writes nothing.
+
+        The old file goes in any case, since it may tell of events that were forgotten.
+        """
         is_written = state and self._write({"model": checksum, "state": state}, access_of)
         if not is_written and os.path.lexists(self.path):
             self.path.unlink()
@@ -71,7 +74,7 @@ class IndexFile:
         return tree["state"]
 
     def _write(self, tree: State, access_of: Path) -> bool:
-        """It isn't synced: what a power cut leaves of it fails its checksum."""
+        """Says if it could. It isn't synced: what a power cut leaves of it fails its checksum."""
         draft = draft_beside(self.model)
         try:
             draft.touch(0o600, exist_ok=False)

@@ -32,7 +32,7 @@ class Revision(NamedTuple):
 
 @dataclass(frozen=True)
 class Journal:
-    """Whoever appends or discards holds the model's lock. Readers need none."""
+    """The journal of one model file. Writers must hold the model's lock; readers need none."""
 
     model: Path
 
@@ -45,7 +45,7 @@ class Journal:
         return self.model.parent / f".{self.model.name}.journal"
 
     def read(self) -> tuple[Revision, list[State]]:
-        """A last line that is cut short was never acknowledged, and is left out."""
+        """The present revision, and its entries. A last line that is cut short is left out."""
         checksum = saved_checksum(self.model)
         try:
             lines = self.path.read_bytes().splitlines(keepends=True) if checksum else []
@@ -69,7 +69,7 @@ class Journal:
         return Revision(checksum, sum(map(len, lines))), entries
 
     def append(self, revision: Revision, entries: list[State]) -> Revision:
-        """Returns once the entries are on the disk. `revision` must be the present one."""
+        """Adds entries after `revision`, the present one, and returns once they are on the disk."""
         values = entries if revision.length else [revision.checksum, *entries]
         text = b"".join(_line(json.dumps(x, default=_as_json).encode()) for x in values)
         with writing(self.path):
@@ -86,6 +86,7 @@ class Journal:
         return revision._replace(length=revision.length + len(text))
 
     def discard(self) -> None:
+        """Deletes the journal, once the model file has its entries."""
         if os.path.lexists(self.path):
             sync_folder(self.model)  # The file that has its entries must outlast a power cut.
             self.path.unlink()

@@ -19,12 +19,16 @@ log = logging.getLogger(__name__)
 
 
 class Named(NamedTuple):
+    """Nodes with their ids."""
+
     nodes: Ints
     labels: Labels
     """The nodes' ids, which for cold nodes the vocabulary can't give."""
 
 
 class Pairs(NamedTuple):
+    """A user's pairs with their nodes."""
+
     frame: pd.DataFrame
     """`src, dst` as the user gave them."""
     src: Ints
@@ -37,7 +41,7 @@ def named_pairs(history: History, pairs: Any) -> Pairs:
 
 
 def named_nodes(history: History, ids: Any, role: Role) -> Named:
-    """Each id once, spelled as the history spells it. By default, all that were seen in `role`."""
+    """The nodes of these ids, each once. By default, all that were seen in `role`."""
     if ids is None:
         nodes = history.seen_as(role)
         return Named(nodes, history.vocabulary.labels(nodes))

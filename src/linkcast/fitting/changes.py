@@ -12,7 +12,7 @@ from linkcast.data.dates import has_time_of_day
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.horizon import Ticks
-from linkcast.fitting.naming import named_nodes
+from linkcast.fitting.lookup import named_nodes
 from linkcast.fitting.refitting import erased
 from linkcast.history import History
 from linkcast.updating import Erasure, Export, Overlap, updated
@@ -24,6 +24,7 @@ _NO_NODES = np.zeros(0, np.int32)
 def with_update(
     fitted: Fitted, source: Any, overlap: Overlap, nodes: Any, force: bool, keep: Any
 ) -> Fitted:
+    """The fit with a log's events added. The arguments are `Forecaster.update`'s."""
     held = fitted.history
     export = source if isinstance(source, Export) else Export.read(held, source, nodes=nodes)
     history, counts = updated(held, recent_part(held, export, keep), overlap, None, force)
@@ -36,16 +37,17 @@ def with_update(
 
 
 def with_entries(fitted: Fitted, entries: list[State]) -> Fitted:
-    """With the events of a journal's entries, which were checked before they were written."""
+    """The fit with a journal's events added. They were checked before they were written."""
     if not entries:
         return fitted
     export = Export(from_entries(entries, fitted.history.events))
     return replace(fitted, history=updated(fitted.history, export, "append", force=True)[0])
 
 
-def forgetting(
+def without(
     fitted: Fitted, sources: Any, destinations: Any, before: Any, after: Any, missing_ok: bool
 ) -> Fitted:
+    """The fit with ids or a span of time erased. The arguments are `Forecaster.forget`'s."""
     history, clock = fitted.history, fitted.history.schema.clock
     if all(given is None for given in (sources, destinations, before, after)):
         raise LinkcastError("There is nothing to forget. Give sources, destinations or a time.")
@@ -70,7 +72,7 @@ def first_kept(history: History, keep: Any) -> Ticks:
 
 
 def recent_part(history: History, export: Export, keep: Any) -> Export:
-    """Without the rows that `keep` has dropped already, which a full export would bring back."""
+    """The export without the rows that `keep` has dropped already, and it would bring back."""
     events = export.events
     if keep is None or (recent := events.time >= first_kept(history, keep)).all():
         return export
