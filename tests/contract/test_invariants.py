@@ -140,9 +140,12 @@ class LargestTensor(torch.overrides.TorchFunctionMode):
         return result
 
 
-@pytest.mark.parametrize("name", ["katz", "tgn+gsnop", "sgrnn"])
-def test_nothing_grows_as_nodes_times_nodes(name):
-    src = np.arange(8000)
+@pytest.mark.parametrize(
+    ("name", "nodes"), [("katz", 8000), ("tgn+gsnop", 10_000), ("sgrnn", 8000)]
+)
+def test_nothing_grows_as_nodes_times_nodes(name, nodes):
+    """With evidence, of which a stream model keeps 3,000 numbers for each training event."""
+    src = np.arange(nodes)
     log, pairs = pd.DataFrame({"src": src, "dst": src + len(src), "time": src}), len(src) ** 2
     model = build(name, horizon=len(src) // 3, batch_size=None, evidence=True)
     tracemalloc.start()
