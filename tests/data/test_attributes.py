@@ -8,7 +8,7 @@ import linkcast as lc
 from linkcast.data import Events, node_labels, read_events, read_with_schema
 from linkcast.errors import LinkcastError
 from linkcast.history import History
-from linkcast.history.features.attributes import Attributes
+from linkcast.history.features.cutoff import Cutoff
 from linkcast.storage import read_state, write_state
 from linkcast.storage.migrations import _texts_from_format_1
 from linkcast.updating import updated
@@ -38,7 +38,7 @@ def cosines(cells, tmp_path=None):
     if tmp_path:
         nodes.to_csv(nodes := tmp_path / "nodes.csv", index=False)
     history = History(events := read_events(LOG.assign(product=0), nodes=nodes))
-    matrix = Attributes.of(history, 0).matrix(history.node_count)
+    matrix = Cutoff(history, -1, 1).attributes.matrix(history.node_count)
     matrix = matrix[events.vocabulary.lookup(columns.index, "dst")].toarray()
     return matrix[1:] @ matrix[0]
 

@@ -15,7 +15,7 @@ from linkcast.forecasting.outlook import Outlook
 from linkcast.forecasting.predictor import Estimator, Predictor
 from linkcast.forecasting.window import Inputs, Window
 from linkcast.history.features import tally
-from linkcast.history.features.blocks import BLOCKS, LAUNCH_FEATURES
+from linkcast.history.features.blocks import LOCAL, SHIPPED
 
 SOURCE, DESTINATION = "source activity", "destination popularity"
 HISTORY, TIMING = "pair history", "timing"
@@ -29,6 +29,7 @@ _OF_GROUP = {
     "pair": HISTORY,
     "periodicity": TIMING,
     "attributes": ATTRIBUTES,
+    "similarity": COOCCURRENCE,
 }
 _OF_CHANNEL = {
     **dict.fromkeys(("sent_rank", "received_rank", "walk1", "fresh_walk1"), HISTORY),
@@ -38,12 +39,13 @@ _OF_CHANNEL = {
     "co_recipient": NEIGHBORS,
     "just_active": DESTINATION,
 }
-_OF_FEATURE = np.array(
+_OF_FEATURE, _OF_LOCAL_FEATURE = (
     [
         _OF_GROUP.get(block.group) or _OF_CHANNEL.get(name, NEIGHBORS)
-        for block in BLOCKS
+        for block in blocks
         for name in block.names
     ]
+    for blocks in (SHIPPED, LOCAL)
 )
 
 
@@ -113,7 +115,7 @@ class _Masked:
 
     def of_pairs(self, src: Ints, dst: Ints, explored: Floats | None = None) -> Inputs:
         own = np.full(self.pairs.own_features.shape[1], EDGE_FEATURES in self.shown)
-        own[-len(LAUNCH_FEATURES) :] = ATTRIBUTES in self.shown
+        own[: len(_OF_LOCAL_FEATURE)] = np.isin(_OF_LOCAL_FEATURE, list(self.shown))
         return self._masked(self.pairs, np.isin(_OF_FEATURE, list(self.shown)), own)
 
     def _masked(self, inputs: Inputs, columns: Any, own_columns: Any) -> Inputs:

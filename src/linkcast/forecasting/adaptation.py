@@ -64,8 +64,8 @@ class Process:
     network: Network
     prior: Prior
     latent: bool = True
-    own_means: tuple[float, ...] = ()
-    """The prior means of the last few own features' weights. All others are 0."""
+    own_priors: tuple[tuple[float, float], ...] = ()
+    """The prior mean and standard deviation of the first few own features' weights."""
 
     def start(self, own_features: int) -> Posterior:
         size = len(self._standard[0]) + own_features + GROUPS
@@ -117,8 +117,7 @@ class Process:
         hidden = network.encode(inputs.features, conditions.covariates)
         climbed = rungs(conditions.exposure)
         shift = network.horizon_shift(hidden, climbed) if climbed.any() else 0
-        if self.own_means:
-            shift += inputs.own_features[:, -len(self.own_means) :] @ np.array(self.own_means, "f")
+        shift += inputs.own_features[:, : len(self.own_priors)] @ self._own_prior[0]
         return hidden, network.context_free(inputs.features, hidden), shift
 
     def _latent(self, state: Floats, hidden: Floats, elapsed: float) -> Logits:
@@ -133,6 +132,7 @@ class Process:
         """The last `GROUPS` columns are this window's own levels, which are integrated out."""
         prior, own = self.prior, design.shape[1] - len(self._standard[0]) - 2 * GROUPS
         deviations = np.repeat(prior[:4], [len(self._standard[0]), own, GROUPS, GROUPS])
+        deviations[len(self._standard[0]) :][: len(self.own_priors)] = self._own_prior[1]
         ridge = np.diag(deviations**-2.0)
         precision = np.pad(prior.memory * posterior.precision, (0, GROUPS)) + ridge
         information = np.pad(prior.memory * posterior.information, (0, GROUPS))
@@ -146,6 +146,10 @@ class Process:
         )
         results = marginal - ridge[kept, kept], marginal @ mode[kept], mode[kept]
         return tuple(part.astype(np.float32) for part in results)  # type: ignore[return-value]
+
+    @cached_property
+    def _own_prior(self) -> Floats:
+        return np.array(self.own_priors, np.float32).reshape(-1, 2).T.copy()
 
     @cached_property
     def _standard(self) -> tuple[Floats, Floats]:

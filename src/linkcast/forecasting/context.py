@@ -18,6 +18,7 @@ from linkcast.history import Queries, facts
 from linkcast.retrieval import Cut
 
 _FEWEST_ROWS, _MOST_ROWS, _EVENTS_PER_ROW = 6000, 60_000, 3
+_NEWEST_SHARE, _SHARE_DECAY, _LEAST_SHARE = 3.0, 0.65, 0.25
 NODE_ROWS = 4000
 _USUAL_ERROR, _BIAS_MEMORY, _PERSISTENCE = 0.2, 0.85, 0.6
 
@@ -67,16 +68,15 @@ class Context:
     def after(self, processes: Processes, window: Window) -> Self:
         """With one more window read. Each is forecast before it is learned from."""
         sampler, given = Sampler(window), conditions(window, self.cut, window.open_exposure)
-        budget = np.clip(window.cutoff.count // _EVENTS_PER_ROW, _FEWEST_ROWS, _MOST_ROWS)
         nodes, (pairs, src, dst) = (
             sampler.activity_rows(NODE_ROWS),
-            sampler.link_rows(budget, self.retrieval),
+            sampler.link_rows(_row_budget(window), self.retrieval),
         )
         activity, nodes_before, nodes_after = processes.activity.update(self.activity, nodes, given)
         link, pairs_before, pairs_after = processes.link.update(self.link, pairs, given)
 
         runs = np.cumsum(np.diff(src, prepend=src[:1]) != 0)
-        retrieval = self.retrieval.with_pairs(pairs.inputs.features, runs, pairs_after)
+        retrieval = self.retrieval.with_pairs(pairs.inputs[:2], runs, pairs_after)
         retrieval = retrieval.with_sources(nodes.inputs.features, log_expit(nodes_after))
         missed = np.hstack(
             [level_errors(nodes, nodes_before)[:, :1], level_errors(pairs, pairs_before)]
@@ -124,6 +124,14 @@ class Context:
             usual_variance(known),
         )
         return Overdispersion(seen, *(column[: len(src) * alike] for column in pending))
+
+
+def _row_budget(window: Window) -> int:
+    """The windows just before the fit get more than their share, as they will count the most."""
+    labels = window.labels
+    age = (labels.origin - window.end) / labels.horizon
+    share = 1 if age < -0.5 else max(_NEWEST_SHARE * _SHARE_DECAY**age, _LEAST_SHARE)
+    return int(max(share * min(window.cutoff.count / _EVENTS_PER_ROW, _MOST_ROWS), _FEWEST_ROWS))
 
 
 def conditions(window: Window, last_cut: int | None, exposure: float) -> Conditions:

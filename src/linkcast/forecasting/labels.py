@@ -19,6 +19,11 @@ def pair_keys(src: Ints, dst: Ints) -> Ints:
     return src.astype(np.int64) << 32 | dst
 
 
+def is_among(keys: Ints, others: Ints) -> Bools:
+    """As `np.isin`, which is ten times slower on wide integers."""
+    return pd.Index(keys).isin(others)
+
+
 def has_linked(history: History, cut: int, src: Ints, dst: Ints) -> Bools:
     return facts(Queries.of_pairs(history, src, cut + 1, dst)).count > 0
 

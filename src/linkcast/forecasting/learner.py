@@ -10,7 +10,6 @@ from linkcast.forecasting.context import Context
 from linkcast.forecasting.labels import WindowLabels
 from linkcast.forecasting.shipped import Processes
 from linkcast.forecasting.window import Window
-from linkcast.history import History
 from linkcast.history.features.cutoff import Cutoff
 from linkcast.memo import Memo
 from linkcast.progress import track
@@ -44,15 +43,15 @@ class Learner:
     processes: Processes
     caches: Caches
 
-    def window(self, cut: int, end: int, history: History | None = None) -> Window:
-        cutoff = Cutoff(
-            history or self.labels.history, cut, self.labels.horizon, self.caches.tables
-        )
+    def window(self, cut: int, end: int) -> Window:
+        cutoff = Cutoff(self.labels.history, cut, self.labels.horizon, self.caches.tables)
         return Window(self.labels, cutoff, end, self.step)
 
     def past_window(self, start: int, end: int) -> Window:
         """As it is learned from. Missing links are sought at a snapshot's end."""
-        return self.window(end if self.labels.finds_missing else start, end, self.labels.shown)
+        labels, cut = self.labels, end if self.labels.finds_missing else start
+        cutoff = Cutoff(labels.shown, cut, labels.horizon, self.caches.tables, launches_until=end)
+        return Window(labels, cutoff, end, self.step)
 
     def past(self, time: int) -> list[tuple[int, int]]:
         """The `(start, end]` of the windows that are learned from by `time`, oldest first."""

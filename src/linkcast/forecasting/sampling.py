@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.forecasting.labels import pair_keys
+from linkcast.forecasting.labels import is_among, pair_keys
 from linkcast.forecasting.window import Inputs, Window
 from linkcast.history.compiled import map_in_parallel
 from linkcast.retrieval import Cut, Retrieval
@@ -84,11 +84,12 @@ class Sampler:
     def link_rows(self, budget: int, cut: Cut) -> tuple[Rows, Ints, Ints]:
         """About `budget` rows on which destinations the active sources chose, with their pairs."""
         window, sources = self.window, self._active_sources()
-        links_each = np.isin(self.links[0], sources).sum() / max(len(sources), 1)
+        links_each = is_among(self.links[0], sources).sum() / max(len(sources), 1)
         # Where each source has many links, more sources teach more than all of those would.
         share = min(_MOST_LINKS_EACH / max(links_each, 1), 1)
         links_each *= share
-        most = min(budget / (_FEWEST_PER_SOURCE + links_each), _MOST_LINKS / max(links_each, 1))
+        most_links = max(_MOST_LINKS, budget / _FEWEST_PER_SOURCE)
+        most = min(budget / (_FEWEST_PER_SOURCE + links_each), most_links / max(links_each, 1))
         sources = self.draw(sources, max(int(most), 1))
         rows_each = max(budget / max(len(sources), 1) - links_each, _FEWEST_PER_SOURCE)
         sample = self.pairs(sources, rows_each, cut, self.links)
@@ -123,20 +124,20 @@ class Sampler:
         source = np.arange(len(sources)).repeat(randoms)
         dst = everyone[self._random.integers(len(everyone), size=len(source))]
         drawn = pair_keys(source, dst)[(sources[source] != dst) | retrieval.loops]
-        others = np.append(true, drawn[~np.isin(drawn, true)])
+        others = np.append(true, drawn[~is_among(drawn, true)])
         others = others[np.argsort(others >> 32, kind="stable")]
         found, explored, described = _retrieve(retrieval, sources, others)
 
         rank = np.arange(len(found)) - np.searchsorted(found >> 32, found >> 32)
         share = (1 - _RANDOM_SHARE) * rows_each / (2 * np.sqrt(CANDIDATES * (rank + 1)))
         chance = np.minimum(share, 1)
-        taken = (self._random.random(len(found)) < chance) | np.isin(found, true)
-        missed = ~np.isin(others, found)
+        taken = (self._random.random(len(found)) < chance) | is_among(found, true)
+        missed = ~is_among(others, found)
         keys = np.append(found[taken], others[missed])
         inclusion = np.append(chance[taken], np.full(missed.sum(), randoms / max(len(everyone), 1)))
         order = np.argsort(keys >> 32, kind="stable")
         keys, explored = keys[order], np.vstack([explored[taken], described[missed]])[order]
-        linked, retrieved = np.isin(keys, true), order < taken.sum()
+        linked, retrieved = is_among(keys, true), order < taken.sum()
         return PairSample(
             keys >> 32, keys & 0xFFFFFFFF, linked, inclusion[order], explored, retrieved
         )

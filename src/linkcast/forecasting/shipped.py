@@ -9,7 +9,7 @@ from safetensors.numpy import load_file
 
 from linkcast.forecasting.adaptation import Prior, Process
 from linkcast.forecasting.network import Network
-from linkcast.history.features.blocks import LAUNCH_WEIGHTS
+from linkcast.history.features.blocks import LOCAL_FEATURES, LOCAL_PRIORS
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.safetensors")
 
@@ -30,12 +30,13 @@ def shipped_processes(use_latent: bool = True, adapt: bool = True) -> Processes:
     """Without `use_latent`, z stays at its prior. Without `adapt`, so does the regression."""
     weights = load_file(WEIGHTS_FILE)
     prior = Prior() if adapt else Prior(1e-4, 1e-4, 1e-4)
+    local = tuple((mean, sd if adapt else 1e-4) for mean, sd in (LOCAL_PRIORS[x] for x in LOCAL_FEATURES))
 
     def process(name: str) -> Process:
         own = {key.partition(".")[2]: x for key, x in weights.items() if key.startswith(f"{name}.")}
-        return Process(Network(own), prior, use_latent, LAUNCH_WEIGHTS * (name == "link"))
+        return Process(Network(own), prior, use_latent, local * (name == "link"))
 
-    digest = hashlib.sha256(WEIGHTS_FILE.read_bytes() + repr((prior, use_latent)).encode())
+    digest = hashlib.sha256(WEIGHTS_FILE.read_bytes() + repr((prior, local, use_latent)).encode())
     return Processes(
         process("link"), process("activity"), process("count"), digest.hexdigest()[:12]
     )

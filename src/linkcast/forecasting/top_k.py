@@ -16,7 +16,7 @@ from linkcast.retrieval import Candidates, Cut, Retrieval
 
 LIST_LENGTH = whole(1, 100_000)
 
-_CANDIDATES_PER_PLACE = 3
+_CANDIDATES_PER_PLACE, _MOST_CANDIDATES = 3, 1000
 _REVERSE_WIDTH = 2
 """The cut knows sources less well than destinations, so it keeps more of them."""
 
@@ -76,13 +76,16 @@ class TopK:
 
     @cached_property
     def retrieval(self) -> Retrieval:
-        outlook = self.outlook
-        size = max(outlook.candidate_count, _CANDIDATES_PER_PLACE * self.k)
-        size *= _REVERSE_WIDTH if self.reverse else 1
-        # Where it costs little more, every pair is scored.
-        size *= 2 if np.count_nonzero(self.allowed) <= 2 * size else 1
+        outlook, needed = self.outlook, _CANDIDATES_PER_PLACE * self.k
+        usual = max(outlook.candidate_count, needed) * (_REVERSE_WIDTH if self.reverse else 1)
+        if np.count_nonzero(self.allowed) <= 2 * usual:  # Scoring every pair costs little more.
+            fewest = most = 2 * usual
+        elif self.reverse:
+            fewest = most = usual
+        else:
+            fewest, most = max(usual // 2, needed), max(usual, _MOST_CANDIDATES)
         terms = self.allowed, self.new_only, self.reverse
-        return Retrieval(outlook.window.cutoff, outlook.cut, size, *terms)
+        return Retrieval(outlook.window.cutoff, outlook.cut, fewest, *terms, most)
 
     @cached_property
     def _generator(self) -> Retrieval | NewPairs:
@@ -138,5 +141,6 @@ class TopK:
         return scored.take(~settled) if settled.any() else scored
 
     def _chunks(self, nodes: Ints) -> list[slice]:
-        step = max(PAIRS_PER_CHUNK // max(min(self.retrieval.size, self.retrieval.choice), 1), 1)
-        return [slice(start, start + step) for start in range(0, len(nodes) or 1, step)]
+        chunk = self.retrieval.sizes(nodes).cumsum() // PAIRS_PER_CHUNK
+        edges = [0, *np.flatnonzero(np.diff(chunk)) + 1, len(nodes)]
+        return list(map(slice, edges, edges[1:]))

@@ -88,10 +88,14 @@ class History:
         return grown(self._first_event, self.node_count, _NEVER)[nodes]
 
     def known_before(self, time: int, role: Role | None = None) -> Ints:
-        """Those nodes, in an order that doesn't depend on their numbering."""
+        """Those nodes, in hash order."""
+        return self.in_hash_order(self.is_known_before(time, role))
+
+    def in_hash_order(self, chosen: Bools) -> Ints:
+        """The `chosen` nodes, in an order that doesn't depend on their numbering."""
         if len(self._hash_order) != self.node_count:
             self._hash_order = np.argsort(self.vocabulary.hashes).astype(np.int32)
-        return self._hash_order[self.is_known_before(time, role)[self._hash_order]]
+        return self._hash_order[chosen[self._hash_order]]
 
     def seen_as(self, role: Role) -> Ints:
         """The nodes that have been at this end of a link, the most recently active first."""

@@ -5,17 +5,19 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes
+from linkcast.history.compiled import as_nodes
 from linkcast.history.features.counts import take_logarithms
 from linkcast.history.features.cutoff import Cutoff
-from linkcast.history.features.neighborhood import COLUMNS, NEIGHBORHOOD, Explorer
+from linkcast.history.features.neighborhood import COLUMNS, EXPLORED, Explorer
 from linkcast.history.features.tally import CHANNELS
 from linkcast.retrieval.cut import Cut
-from linkcast.retrieval.selection import Terms, select
+from linkcast.retrieval.selection import Lists, Terms, count_recent, select
 
 _WHOLE_POOL, _UNLINKED_IN_POOL = 5000, 1000
+_GROWTH = 0.5
 
 
 class Candidates(NamedTuple):
@@ -25,7 +27,7 @@ class Candidates(NamedTuple):
     """The position of each candidate's query node."""
     node: Ints
     explored: Floats | None
-    """`[candidates, NEIGHBORHOOD]`, if the query nodes are sources."""
+    """`[candidates, EXPLORED]`, if the query nodes are sources."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Retrieval:
     allowed: Bools
     new_only: bool = False
     reverse: bool = False
+    most: int = 0
+    """The busiest sources get up to this many."""
     exhaustive: bool = False
     """Whether the pool is all allowed nodes, however many."""
 
@@ -62,21 +66,24 @@ class Retrieval:
         return Candidates(query[order], np.append(found.node[kept], more.node)[order], None)
 
     def with_others(self, nodes: Ints, offsets: Ints, others: Ints) -> tuple[Candidates, Floats]:
-        """Also the `NEIGHBORHOOD` features of `nodes[q]` with `others[offsets[q]:offsets[q+1]]`."""
-        shape = len(nodes), max(min(self.size, self.choice), 1)
-        found, scores = np.full(shape, -1, np.int32), np.full(shape, -np.inf, np.float32)
-        features = np.empty((0 if self.reverse else len(nodes), shape[1], len(COLUMNS)), np.float32)
-        described = np.empty((len(others), len(COLUMNS)), np.float32)
-        asked = as_nodes(nodes), self._factor_scores(nodes), as_longs(offsets), as_nodes(others)
+        """Also the `EXPLORED` features of `nodes[q]` with `others[offsets[q]:offsets[q + 1]]`."""
+        sizes, also = self.sizes(nodes), Lists.of(offsets, others)
+        query = np.arange(len(nodes)).repeat(sizes)
+        best = Lists.of(np.append(0, sizes.cumsum()), np.empty_like(query), not self.reverse)
         explorer = Explorer.at(self.cutoff, self.reverse)
-        select(explorer, self._terms, *asked, found, scores, features, described)
-        order = np.argsort(-scores, kind="stable") + shape[1] * np.arange(len(nodes))[:, None]
-        order = order.ravel()[found.ravel()[order.ravel()] >= 0]
-        explored = None
-        if not self.reverse:
-            explored = take_logarithms(features.reshape(-1, len(COLUMNS)).take(order, axis=0))
-        chosen = Candidates(order // shape[1], found.ravel()[order], explored)
-        return chosen, take_logarithms(described)
+        select(explorer, self._terms, as_nodes(nodes), self._factor_scores(nodes), also, best)
+        filled = slice(None) if best.nodes.min(initial=0) >= 0 else best.nodes >= 0
+        explored = None if self.reverse else take_logarithms(best.features[filled])
+        chosen = Candidates(query[filled], best.nodes[filled], explored)
+        return chosen, take_logarithms(also.features)
+
+    def sizes(self, nodes: Ints) -> Ints:
+        """How many candidates each gets. A busy source has more links to find, and gets more."""
+        recent = np.zeros(len(nodes))
+        if self.most > self.size:
+            count_recent(self.cutoff.history.index, as_nodes(nodes), self.cutoff.limit, recent)
+        wanted = np.minimum(self.size * (1 + recent) ** _GROWTH, max(self.most, self.size))
+        return np.minimum(wanted, self.choice).astype(np.int64)
 
     def oriented(self, queries: Ints, found: Ints) -> tuple[Ints, Ints]:
         """As `(src, dst)`."""
@@ -108,7 +115,7 @@ class Retrieval:
             return self._in_hash_order(np.flatnonzero(self.allowed))
         busy = factors.sources if self.reverse else factors.destinations
         unlinked = history.nodes.node[history.first_events(history.nodes.node) >= self.cutoff.count]
-        unlinked = self._in_hash_order(np.unique(unlinked[self.allowed[unlinked]]))
+        unlinked = self._in_hash_order(pd.unique(unlinked[self.allowed[unlinked]]))
         pool = np.append(busy[self.allowed[busy]], unlinked[:_UNLINKED_IN_POOL])
         if len(pool) < 2 * self.size:
             others = self._in_hash_order(np.setdiff1d(np.flatnonzero(self.allowed), pool))
@@ -123,7 +130,7 @@ class Retrieval:
         nodes, weights = len(self.allowed), self.cut.weights(self.reverse)
         place, channels = np.zeros(nodes, np.int32), np.zeros(len(CHANNELS), np.float32)
         place[self._pool] = np.arange(1, len(self._pool) + 1)
-        channels[list(COLUMNS)], (factor, *_) = np.split(weights, [len(NEIGHBORHOOD)])
+        channels[list(COLUMNS)], (factor, *_) = np.split(weights, [len(EXPLORED)])
         asked = self.allowed, self.loops, self.new_only, self.reverse, self._pool, place
-        own = weights[len(NEIGHBORHOOD) + 1 :]
+        own = weights[len(EXPLORED) + 1 :]
         return Terms(*asked, channels, float(factor), own, np.zeros(nodes, np.float32))

@@ -9,20 +9,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.features.blocks import NODE_FEATURES, PAIR_FEATURES
-from linkcast.history.features.neighborhood import NEIGHBORHOOD
+from linkcast.history.features.blocks import LOCAL_FEATURES, NODE_FEATURES, PAIR_FEATURES
+from linkcast.history.features.neighborhood import EXPLORED, NEIGHBORHOOD
 
 NODE_TERMS = ("in_decayed0", "in_decayed1", "in_decayed2", "out_decayed1")
 """Of a destination. A last term says that it has never been one."""
 
 _SOURCE_TERMS = ("out_decayed0", "out_decayed1", "out_decayed2", "in_decayed1")
 _PAIR_COLUMNS = [
-    PAIR_FEATURES.index(name)
-    for name in (*NEIGHBORHOOD, "factors", *(f"dst_{term}" for term in NODE_TERMS), "dst_in_count")
+    (*PAIR_FEATURES, *LOCAL_FEATURES).index(name)
+    for name in (*EXPLORED, "factors", *(f"dst_{term}" for term in NODE_TERMS), "dst_in_count")
 ]
 _SOURCE_COLUMNS = [NODE_FEATURES.index(name) for name in (*_SOURCE_TERMS, "out_count")]
 _NODE_START = np.array([0.5, 0.5, 0.3, 0.1, 0.0])
-_PAIR_START = np.array([*[0.2] * len(NEIGHBORHOOD), 1.0, *_NODE_START])
+_PAIR_START = np.array([*(0.2 * (name in NEIGHBORHOOD) for name in EXPLORED), 1.0, *_NODE_START])
 _START_ROWS, _MEMORY = 10.0, 0.7
 
 
@@ -37,7 +37,7 @@ class Cut(NamedTuple):
         return cls(*(np.zeros((len(w), len(w) + 1)) for w in (_PAIR_START, _NODE_START)))
 
     def weights(self, reverse: bool) -> Floats:
-        """Of `NEIGHBORHOOD`, the factors' score, and the candidate's own terms.
+        """Of `EXPLORED`, the factors' score, and the candidate's own terms.
 
         With `reverse` the candidates are sources, whose terms say how likely they are to act.
         """
@@ -46,11 +46,10 @@ class Cut(NamedTuple):
             weights[-len(_NODE_START) :] = _solved(self.of_sources, _NODE_START)
         return weights.astype(np.float32)
 
-    def with_pairs(self, features: Floats, source: Ints, logits: Floats) -> Self:
-        """`source` numbers the rows' sources from 0. Only differences within one source count."""
-        return self._replace(
-            of_pairs=_added(self.of_pairs, features, _PAIR_COLUMNS, source, logits)
-        )
+    def with_pairs(self, features: tuple[Floats, Floats], source: Ints, logits: Floats) -> Self:
+        """From the shipped and the local features. Only differences within one `source` count."""
+        sums = _added(self.of_pairs, np.hstack(features), _PAIR_COLUMNS, source, logits)
+        return self._replace(of_pairs=sums)
 
     def with_sources(self, features: Floats, log_chances: Floats) -> Self:
         together = np.zeros(len(features), np.int64)

@@ -1,18 +1,18 @@
 """The kernel of retrieval: explore from a query node, score all that it reaches, keep the best."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.history.compiled import kernel, summing_kernel
+from linkcast.history.compiled import as_longs, as_nodes, kernel, summing_kernel
 from linkcast.history.features.counts import COUNT_RESOLUTION, LOG_SCALE
 from linkcast.history.features.factors import FACTOR_RESOLUTION
-from linkcast.history.features.neighborhood import Explorer, explore, read_tally
+from linkcast.history.features.neighborhood import COLUMNS, Explorer, explore, read_tally
 from linkcast.history.features.tally import RESOLUTION
 from linkcast.history.index import Index, pair_arcs, slowest_rate
-from linkcast.history.timelines import arcs_before
+from linkcast.history.timelines import Timelines, arcs_before
 
 _ONE = np.float32(1)
 _ONE_BITS = np.int32(_ONE.view(np.int32))
@@ -37,22 +37,44 @@ class Terms(NamedTuple):
     """`[nodes]`, 0 until first needed. Threads that race here write the same value."""
 
 
+class Lists(NamedTuple):
+    """A list of nodes for each query, end to end."""
+
+    offsets: Ints
+    nodes: Ints
+    scores: Floats
+    features: Floats
+    """`[nodes, EXPLORED]`, or no rows if none are wanted."""
+
+    @classmethod
+    def of(cls, offsets: Ints, nodes: Ints, described: bool = True) -> Self:
+        features = np.empty((len(nodes) * described, len(COLUMNS)), np.float32)
+        return cls(as_longs(offsets), as_nodes(nodes), np.empty(len(nodes), np.float32), features)
+
+
 @kernel
 def select(
-    explorer: Explorer, terms: Terms, nodes: Ints, factor_scores: Floats, also_offsets: Ints,
-    also: Ints, found: Ints, scores: Floats, features: Floats, also_features: Floats,
-) -> None:  # fmt: skip
-    """Fills each query's row of `found` and `scores`, in no order, and the pairs' features.
+    explorer: Explorer, terms: Terms, nodes: Ints, factor_scores: Floats, also: Lists, best: Lists
+) -> None:
+    """Fills each query's list of `best`, the likeliest first, and the features of both lists.
 
-    `scores` starts at -inf and `found` at -1. `also` are further nodes to describe.
+    A list of `best` that can't be filled ends in node -1.
     """
     for q in range(len(nodes)):
         explore(explorer, nodes[q])
-        _keep_best(explorer, terms, nodes[q], factor_scores[q], scores[q], found[q])
-        if len(features):
-            read_tally(explorer.tally, found[q], features[q])
-        others = slice(also_offsets[q], also_offsets[q + 1])
-        read_tally(explorer.tally, also[others], also_features[others])
+        places = slice(best.offsets[q], best.offsets[q + 1])
+        heap, found = best.scores[places], best.nodes[places]
+        heap[:], found[:] = -np.inf, -1
+        if len(heap):
+            _keep_best(explorer, terms, nodes[q], factor_scores[q], heap, found)
+        for last in range(len(heap) - 1, 0, -1):  # Heapsort.
+            score, node = heap[last], found[last]
+            heap[last], found[last] = heap[0], found[0]
+            _replace_worst(heap[:last], found, score, node)
+        for lists in (best, also):
+            if len(lists.features):
+                places = slice(lists.offsets[q], lists.offsets[q + 1])
+                read_tally(explorer.tally, lists.nodes[places], lists.features[places])
 
 
 @kernel
@@ -95,15 +117,27 @@ def _tally_score(mass: Floats, weights: Floats) -> np.floating:
 
 @kernel
 def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> float:
-    received, sent = arcs_before(index.by_dst, node, limit), arcs_before(index.by_src, node, limit)
-    score = 1e-6 + (0 if len(received) else weights[4])
+    score = 1e-6 + (0 if len(arcs_before(index.by_dst, node, limit)) else weights[4])
     for term, scale in enumerate((0, 1, 2, 1)):
-        lines, arcs = (index.by_dst, received) if term < 3 else (index.by_src, sent)
-        if len(arcs):
-            age = (index.time[limit - 1] - index.time[arcs[-1]]) * slowest_rate(index.scales)
-            count = lines.sums[arcs[-1], scale] * math.exp(-age * 6**scale)
-            score += weights[term] * _rough_log1p(np.float32(COUNT_RESOLUTION * count))
+        count = _decayed(index, index.by_dst if term < 3 else index.by_src, node, limit, scale)
+        score += weights[term] * _rough_log1p(np.float32(COUNT_RESOLUTION * count))
     return score
+
+
+@kernel
+def count_recent(index: Index, sources: Ints, limit: int, out: Floats) -> None:
+    """Each source's links, decayed over four horizons."""
+    for q in range(len(sources)):
+        out[q] = _decayed(index, index.by_src, sources[q], limit, 1)
+
+
+@kernel
+def _decayed(index: Index, lines: Timelines, node: int, limit: int, scale: int) -> float:
+    arcs = arcs_before(lines, node, limit)
+    if not len(arcs):
+        return 0.0
+    age = (index.time[limit - 1] - index.time[arcs[-1]]) * slowest_rate(index.scales)
+    return lines.sums[arcs[-1], scale] * math.exp(-age * 6**scale)
 
 
 @kernel

@@ -44,9 +44,9 @@ class Attributes(NamedTuple):
     """The inverted index, each list in order of the ids' hashes."""
 
     @classmethod
-    def of(cls, history: History, time: int) -> Self:
-        """From the rows of the node table that hold before `time`."""
-        node, hashes = node_tokens(history, time)
+    def of(cls, history: History, rows: Ints) -> Self:
+        """From these rows of the node table."""
+        node, hashes = node_tokens(history, rows)
         _, token, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         weight = np.log1p(len(np.unique(node)) / counts)[token]
         weight /= np.sqrt(np.bincount(node, weight**2))[node]

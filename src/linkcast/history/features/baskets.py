@@ -84,3 +84,10 @@ def basket_start(index: Index, arcs: Ints, at: int) -> int:
 @kernel
 def basket_stop(index: Index, arcs: Ints, at: int) -> int:
     return len(arcs) - basket_start(index, arcs[::-1], len(arcs) - 1 - at)
+
+
+@kernel
+def sampled(start: int, stop: int, i: int, taken: int, salt: int) -> int:
+    """The `i`th of `taken` evenly spaced positions. `salt` keeps ids' order from mattering."""
+    count = stop - start
+    return start + i if taken == count else start + (i * count + salt % count) // taken

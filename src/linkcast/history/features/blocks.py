@@ -1,6 +1,7 @@
 """The registry of the window model's features. Each block owns its names and fills its columns.
 
-A feature of a node or pair without a past is 0.
+A feature of a node or pair without a past is 0. The shipped network reads the `SHIPPED` blocks. The
+`LOCAL` ones, and edge features, are read only by the last layer, which each log learns for itself.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,12 +19,11 @@ from linkcast.history.features.attributes import ATTRIBUTE_FEATURES, compare_att
 from linkcast.history.features.cutoff import Cutoff
 from linkcast.history.features.factors import FACTOR_FEATURES, FACTOR_RESOLUTION, score_factors
 from linkcast.history.features.neighborhood import NEIGHBORHOOD, empty_profile, neighborhood
+from linkcast.history.features.tally import RELATIVE_CHANNELS, SIMILARITY_CHANNELS
 from linkcast.history.index import Index
 
-LAUNCH_FEATURES = ("has_like_partners", "links_with_like")
-LAUNCH_WEIGHTS = (-0.35, 0.3)
-"""What to expect of them in a log that has shown no launch."""
-_LAUNCH_SCALE = np.float32(4)
+_CACHED_FROM = 2048
+"""With this many pairs, destinations' counts are kept for the next question."""
 _UNUSED = ("weight", "hour_fit", "weekday_fit")
 """Counts that are about the moment of the next event, or that mean something else in each log."""
 
@@ -35,8 +35,8 @@ class Pairs:
     cutoff: Cutoff
     src: Ints
     dst: Ints
-    explored: Floats | None = None
-    """Their `NEIGHBORHOOD` features, where retrieval has found them already."""
+    retrieved: Floats | None = None
+    """Their `EXPLORED` features, where retrieval has found them already."""
 
     @cached_property
     def offsets(self) -> Ints:
@@ -46,6 +46,41 @@ class Pairs:
     @cached_property
     def sources(self) -> Ints:
         return as_nodes(self.src[self.offsets[:-1]])
+
+    @cached_property
+    def explored(self) -> Floats:
+        if self.retrieved is not None:
+            return self.retrieved
+        return neighborhood(self.cutoff, self.sources, self.offsets, self.dst)
+
+    @cached_property
+    def source(self) -> Floats:
+        """`[sources, NODE_FEATURES]`"""
+        return node_features(self.cutoff, self.sources)
+
+    @cached_property
+    def destination(self) -> Floats:
+        """`[pairs, _NODE_COUNTS]`"""
+        cutoff, index = self.cutoff, self.cutoff.history.index
+        if len(self.dst) < _CACHED_FROM:
+            return _node_counts(cutoff, index, self.dst)
+        table, is_held = cutoff.node_cache(len(_NODE_COUNTS))
+        missing = pd.unique(self.dst[~is_held[self.dst]])
+        table[missing] = _node_counts(cutoff, index, missing)
+        is_held[missing] = True
+        return table.take(self.dst, axis=0)
+
+    @cached_property
+    def attributes(self) -> Floats:
+        """`[pairs, ATTRIBUTE_FEATURES]`"""
+        cutoff, out = self.cutoff, np.zeros((len(self.src), len(ATTRIBUTE_FEATURES)), np.float32)
+        if tokens := cutoff.attributes.tokens:
+            known = cutoff.history.index, cutoff.attributes.by_node
+            asked = self.sources, cutoff.limit, self.offsets, as_nodes(self.dst)
+            working = empty_profile(), np.zeros((tokens, 6), np.float32)
+            compare_attributes(*known, *asked, *working, out)
+            out = np.sqrt(out)
+        return out
 
     def of_each(self, by_source: Floats) -> Floats:
         """A row for each pair, from a row for each of `sources`."""
@@ -83,15 +118,6 @@ def _node_counts(cutoff: Cutoff, index: Index, nodes: Ints) -> Floats:
     return counts.take_logarithms(out)[:, _NODE_COLUMNS]
 
 
-def _source(pairs: Pairs) -> Floats:
-    return pairs.of_each(node_features(pairs.cutoff, pairs.sources))
-
-
-def _destination(pairs: Pairs) -> Floats:
-    row, nodes = pd.factorize(pairs.dst)
-    return _node_counts(pairs.cutoff, pairs.cutoff.history.index, nodes).take(row, axis=0)
-
-
 def _pair_counts(pairs: Pairs) -> Floats:
     cutoff, out = pairs.cutoff, _table(len(pairs.src), counts.PAIR_COUNTS)
     counts.count_pairs(cutoff.history.index, *_ends(pairs), cutoff.now, cutoff.limit, out)
@@ -104,12 +130,6 @@ def _pair_periodicity(pairs: Pairs) -> Floats:
     return out
 
 
-def _neighborhood(pairs: Pairs) -> Floats:
-    if pairs.explored is not None:
-        return pairs.explored
-    return neighborhood(pairs.cutoff, pairs.sources, pairs.offsets, pairs.dst)
-
-
 def _factors(pairs: Pairs) -> Floats:
     cutoff, out = pairs.cutoff, _table(len(pairs.src), FACTOR_FEATURES)
     vectors = cutoff.factors.fold_in(cutoff.history.index, pairs.sources, cutoff.limit)
@@ -119,13 +139,17 @@ def _factors(pairs: Pairs) -> Floats:
     return out
 
 
-def _attributes(pairs: Pairs) -> Floats:
-    cutoff, out = pairs.cutoff, np.zeros((len(pairs.src), len(ATTRIBUTE_FEATURES)), np.float32)
-    if tokens := cutoff.attributes.tokens:
-        asked = pairs.sources, cutoff.limit, pairs.offsets, as_nodes(pairs.dst)
-        working = empty_profile(), np.zeros((tokens, 6), np.float32)
-        compare_attributes(cutoff.history.index, cutoff.attributes.by_node, *asked, *working, out)
-        out = np.sqrt(out)
+def _content(pairs: Pairs) -> Floats:
+    """Whether the destination is a launch, the source's links with its like, and the affinity."""
+    cutoff, out = pairs.cutoff, np.zeros((len(pairs.src), len(CONTENT_FEATURES)), np.float32)
+    if cutoff.attributes.tokens:
+        sent = pairs.of_each(pairs.source[:, NODE_FEATURES.index("out_decayed0")])
+        links = np.expm1(sent / counts.LOG_SCALE) / counts.COUNT_RESOLUTION
+        likeness = pairs.attributes[:, ATTRIBUTE_FEATURES.index("like_all_partners")]
+        out[:, 0] = pairs.destination[:, _NODE_COUNTS.index("in_count")] == 0
+        out[:, 1] = out[:, 0] * np.log1p(10 * links * likeness**2)
+        run = pairs.of_each(np.arange(len(pairs.sources)))
+        out[:, 2] = cutoff.affinity.scores(pairs.sources, run, pairs.dst)
     return out
 
 
@@ -133,35 +157,35 @@ def _prefixed(prefix: str, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"{prefix}_{name}" for name in names)
 
 
-BLOCKS = (
-    Block("source", _prefixed("src", NODE_FEATURES), _source),
-    Block("destination", _prefixed("dst", _NODE_COUNTS), _destination),
+CONTENT_FEATURES = ("is_launch", "links_with_like", "affinity")
+
+SHIPPED = (
+    Block("source", _prefixed("src", NODE_FEATURES), lambda pairs: pairs.of_each(pairs.source)),
+    Block("destination", _prefixed("dst", _NODE_COUNTS), lambda pairs: pairs.destination),
     Block("pair", tuple(counts.PAIR_COUNTS[column] for column in _PAIR_COLUMNS), _pair_counts),
     Block("periodicity", _prefixed("pair", periodicity.PERIODICITY), _pair_periodicity),
-    Block("neighborhood", NEIGHBORHOOD, _neighborhood),
+    Block("neighborhood", NEIGHBORHOOD, lambda pairs: pairs.explored[:, : len(NEIGHBORHOOD)]),
     Block("factors", FACTOR_FEATURES, _factors),
-    Block("attributes", ATTRIBUTE_FEATURES, _attributes),
+    Block("attributes", ATTRIBUTE_FEATURES, lambda pairs: pairs.attributes),
 )
-PAIR_FEATURES = tuple(name for block in BLOCKS for name in block.names)
+LOCAL = (
+    Block("similarity", SIMILARITY_CHANNELS, lambda pairs: pairs.explored[:, len(NEIGHBORHOOD) :]),
+    Block("attributes", CONTENT_FEATURES, _content),
+)
+PAIR_FEATURES, LOCAL_FEATURES = (
+    tuple(name for block in blocks for name in block.names) for blocks in (SHIPPED, LOCAL)
+)
+LOCAL_PRIORS = {
+    **dict.fromkeys(SIMILARITY_CHANNELS, (0.0, 0.5)),
+    **dict.fromkeys(RELATIVE_CHANNELS, (0.0, 2.0)),
+    **{"is_launch": (-1.5, 1.2), "links_with_like": (1.2, 0.6), "affinity": (0.0, 0.3)},
+}
+"""The mean and the standard deviation of each local feature's weight, before any window is read."""
 
 
-def pair_features(pairs: Pairs) -> Floats:
-    """`[pairs, PAIR_FEATURES]`"""
-    return np.hstack([block.compute(pairs) for block in BLOCKS])
-
-
-def launch_features(features: Floats) -> Floats:
-    """`[pairs, LAUNCH_FEATURES]` of destinations without links, from the source's with their like.
-
-    They are scaled up, since nothing else tells of such a destination and their prior is weak.
-    """
-    received, sent, likeness = (
-        features[:, PAIR_FEATURES.index(name)]
-        for name in ("dst_in_count", "src_out_decayed0", "like_all_partners")
-    )
-    links = np.expm1(sent / counts.LOG_SCALE) / counts.COUNT_RESOLUTION
-    columns = np.column_stack([np.full_like(links, 2), np.log1p(10 * links * likeness**2)])
-    return _LAUNCH_SCALE * columns * ((received == 0) & (likeness > 0))[:, None]
+def pair_features(pairs: Pairs, blocks: Sequence[Block] = SHIPPED) -> Floats:
+    """`[pairs, PAIR_FEATURES]`, or the columns of other `blocks`."""
+    return np.hstack([block.compute(pairs) for block in blocks])
 
 
 def node_edge_features(cutoff: Cutoff, nodes: Ints, reverse: bool = False) -> Floats:

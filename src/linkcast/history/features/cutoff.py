@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.data import NodeTable, Role
+from linkcast.history.features.affinity import Affinity
 from linkcast.history.features.attributes import Attributes
 from linkcast.history.features.factors import Factors
 from linkcast.history.features.periodicity import CYCLES, RECENT_WINDOWS, SEASONS, Frame
@@ -30,6 +32,9 @@ class Cutoff:
     horizon: int
     tables: Memo = field(default_factory=lambda: Memo(4))
     """Factors and attributes, which many cut-offs share."""
+    launches_until: int | None = None
+    """For learning: a node that is first listed by this later time counts as listed already. So
+    past launches teach what to expect of one that a user announces."""
 
     @cached_property
     def count(self) -> int:
@@ -50,7 +55,7 @@ class Cutoff:
 
     def known(self, role: Role) -> Ints:
         """Those nodes, in an order that doesn't depend on their numbering."""
-        return self.history.known_before(self.time + 1, role)
+        return self.history.in_hash_order(self.is_known(role))
 
     @cached_property
     def factors(self) -> Factors:
@@ -60,8 +65,21 @@ class Cutoff:
 
     @cached_property
     def attributes(self) -> Attributes:
-        key = "attributes", self.history.fingerprint(0, self.time)
-        return self.tables.make(key, lambda: Attributes.of(self.history, self.time + 1))
+        key = "attributes", *self._node_table_key
+        return self.tables.make(key, lambda: Attributes.of(self.history, self._node_rows))
+
+    @cached_property
+    def affinity(self) -> Affinity:
+        events = Factors.events_used(self.count)
+        key = "affinity", self.history.fingerprint(events, self.time), *self._node_table_key
+        return self.tables.make(key, lambda: Affinity.of(self.history, self.attributes, events))
+
+    def node_cache(self, columns: int) -> tuple[Floats, Bools]:
+        """A row for each node and for node -1, and whether it has been filled."""
+        rows = self.history.node_count + 1
+        return self._cache.make(
+            columns, lambda: (np.empty((rows, columns), np.float32), np.zeros(rows, bool))
+        )
 
     @cached_property
     def feature_scales(self) -> Floats:
@@ -87,4 +105,26 @@ class Cutoff:
     @cached_property
     def _known(self) -> tuple[Bools, Bools]:
         known = self.history.is_known_before(self.time + 1)
-        return known & self.history.can_take("src"), known & self.history.can_take("dst")
+        sources = known & self.history.can_take("src")
+        known[self.history.nodes.node[self.history.nodes.since <= self._listed_by]] = True
+        return sources, known & self.history.can_take("dst")
+
+    @cached_property
+    def _cache(self) -> Memo:
+        return Memo(1)
+
+    @property
+    def _listed_by(self) -> int:
+        return self.time if self.launches_until is None else self.launches_until
+
+    @property
+    def _node_table_key(self) -> tuple[int, int]:
+        return self.history.fingerprint(0, self.time), self.history.fingerprint(0, self._listed_by)
+
+    @property
+    def _node_rows(self) -> Ints:
+        """The node table's row that holds for each listed node. For a launch it is the first."""
+        table = self.history.nodes
+        first = pd.Series(table.since).groupby(table.node).min()
+        first = first[first <= self._listed_by]
+        return table.rows_at(first.index.to_numpy(), np.maximum(first.to_numpy(), self.time))

@@ -1,5 +1,6 @@
 """One exploration of a source's surroundings, which serves both retrieval and features."""
 
+import threading
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from linkcast.history.features.baskets import tally_baskets, tally_co_recipients
 from linkcast.history.features.cooccurrence import PROFILE_SIZE, tally_cooccurrence
 from linkcast.history.features.counts import take_logarithms
 from linkcast.history.features.cutoff import Cutoff
+from linkcast.history.features.similarity import MOST_PIVOTS, tally_similarity
 from linkcast.history.features.tally import RESOLUTION, Tally, channel, clear, reach, reached
 from linkcast.history.features.walks import walk
 from linkcast.history.index import Index
@@ -22,10 +24,12 @@ NEIGHBORHOOD = (
     *channels.COOCCURRENCE_CHANNELS,
     *channels.OTHER_CHANNELS,
 )
-COLUMNS = tuple(map(channel, NEIGHBORHOOD))
+EXPLORED = (*NEIGHBORHOOD, *channels.SIMILARITY_CHANNELS)
+COLUMNS = tuple(map(channel, EXPLORED))
 """Where the tally holds each of those."""
 
 _JUST_ACTIVE, _LATEST_ARCS = channel("just_active"), 64
+_of_this_thread = threading.local()
 
 
 class Explorer(NamedTuple):
@@ -42,8 +46,17 @@ class Explorer(NamedTuple):
         """With `reverse`, it explores from destinations to sources."""
         history = cutoff.history
         index = history.index.transposed() if reverse else history.index
-        tally = Tally.empty(history.node_count, max(index.scales.beam, 32), len(channels.CHANNELS))
+        tally = _tally(history.node_count, max(index.scales.beam, MOST_PIVOTS))
         return cls(index, cutoff.attributes, cutoff.limit, tally, empty_profile())
+
+
+def _tally(nodes: int, best: int) -> Tally:
+    """A thread keeps its last, as a new one's pages would cost more than a small question."""
+    tally = getattr(_of_this_thread, "tally", None)
+    if tally is None or len(tally.row_of) < nodes or len(tally.best) < best:
+        tally = Tally.empty(nodes + nodes // 8, best, len(channels.CHANNELS))
+        _of_this_thread.tally = tally
+    return tally
 
 
 def empty_profile() -> Floats:
@@ -51,8 +64,8 @@ def empty_profile() -> Floats:
 
 
 def neighborhood(cutoff: Cutoff, src: Ints, offsets: Ints, dst: Ints) -> Floats:
-    """`[pairs, NEIGHBORHOOD]`, where `src[q]` is paired with `dst[offsets[q]:offsets[q + 1]]`."""
-    out = np.empty((len(dst), len(NEIGHBORHOOD)), np.float32)
+    """`[pairs, EXPLORED]`, where `src[q]` is paired with `dst[offsets[q]:offsets[q + 1]]`."""
+    out = np.empty((len(dst), len(EXPLORED)), np.float32)
     _describe(Explorer.at(cutoff), as_nodes(src), as_longs(offsets), as_nodes(dst), out)
     return take_logarithms(out)
 
@@ -70,6 +83,7 @@ def explore(explorer: Explorer, node: int) -> None:
     for arc in range(max(limit - _LATEST_ARCS, 0), limit):
         reach(tally, index.src[arc])[_JUST_ACTIVE] += 1e-4
         reach(tally, index.dst[arc])[_JUST_ACTIVE] += 2e-4
+    tally_similarity(index, node, limit, tally)
 
 
 @kernel

@@ -31,6 +31,11 @@ COOCCURRENCE_CHANNELS = (
     "two_hops",
 )
 OTHER_CHANNELS = ("similar_to_partners", "partner_of_similar", "just_active")
+RELATIVE_CHANNELS = tuple(
+    f"relative_{name}"
+    for name in ("follows", "last", "fast", "cosine", "slow_cosine", "two_hop_cosine")
+)
+SIMILARITY_CHANNELS = ("cosine", "two_hop_cosine", *RELATIVE_CHANNELS)
 
 CHANNELS = (
     *WALK_CHANNELS,
@@ -40,6 +45,7 @@ CHANNELS = (
     "fresh_frontier",
     *COOCCURRENCE_CHANNELS,
     *OTHER_CHANNELS,
+    *SIMILARITY_CHANNELS,
 )
 channel = CHANNELS.index
 

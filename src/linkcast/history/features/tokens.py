@@ -21,12 +21,12 @@ _MOST_NUMBERS = 8
 _BANDS, _BITS = 24, 4
 
 
-def node_tokens(history: History, time: int) -> Tokens:
-    """A node and a token's hash for each token that holds before `time`. Kinds share none."""
+def node_tokens(history: History, table_rows: Ints) -> Tokens:
+    """A node and a hash for each token in these rows of the node table. Kinds share none."""
     table = history.nodes
     parts: list[Tokens] = [(np.zeros(0, np.int64), np.zeros(0, np.uint64))]
     holds = np.zeros(len(table), bool)
-    holds[table.rows_at(table.node[table.since < time], time - 1)] = True
+    holds[table_rows] = True
     kinds = history.vocabulary.kinds[table.node]
     columns, names = _numeric_columns(history.schema, table.values.shape[1])
     for rows in (np.flatnonzero(holds & (kinds == kind)) for kind in (0, 1)):
