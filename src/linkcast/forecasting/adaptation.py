@@ -20,6 +20,7 @@ _NEWTON_STEPS, _CLOSE_ENOUGH = 8, 0.5
 _LONGEST_STEP = 2.0
 """No Newton step moves the log-odds by more than this, in root mean square."""
 _MOST_ELAPSED = 4.0
+_USUAL_HITS, _MOST_LOOSENED = 800, 2.5
 
 
 class Prior(NamedTuple):
@@ -131,12 +132,15 @@ class Process:
     ) -> tuple[Floats, Floats, Floats]:
         """The last `GROUPS` columns are this window's own levels, which are integrated out."""
         prior, own = self.prior, design.shape[1] - len(self._standard[0]) - 2 * GROUPS
-        deviations = np.repeat(prior[:4], [len(self._standard[0]), own, GROUPS, GROUPS])
+        hits, trials = rows.weight * rows.hits, rows.weight * rows.trials
+        # Logs differ from the pretraining ones by a heavy-tailed amount, so many links may say more.
+        loosened = prior.weights * np.clip(np.sqrt(hits.sum() / _USUAL_HITS), 1, _MOST_LOOSENED)
+        sizes = [len(self._standard[0]), own, GROUPS, GROUPS]
+        deviations = np.repeat([loosened, *prior[1:4]], sizes)
         deviations[len(self._standard[0]) :][: len(self.own_priors)] = self._own_prior[1]
         ridge = np.diag(deviations**-2.0)
         precision = np.pad(prior.memory * posterior.precision, (0, GROUPS)) + ridge
         information = np.pad(prior.memory * posterior.information, (0, GROUPS))
-        hits, trials = rows.weight * rows.hits, rows.weight * rows.trials
         mode, curvature = newton(design, offset, hits, trials, precision, information,
                                  np.pad(posterior.coefficients, (0, GROUPS)))  # fmt: skip
         kept, dropped = slice(-GROUPS), slice(-GROUPS, None)
