@@ -14,7 +14,7 @@ from linkcast.history.features.cutoff import Cutoff
 from linkcast.history.features.neighborhood import COLUMNS, EXPLORED, Explorer
 from linkcast.history.features.tally import CHANNELS
 from linkcast.retrieval.cut import Cut
-from linkcast.retrieval.selection import Lists, Terms, count_recent, select
+from linkcast.retrieval.selection import Lists, Terms, count_recent, select, weigh_nodes
 
 _WHOLE_POOL, _UNLINKED_IN_POOL = 5000, 1000
 _GROWTH = 0.5
@@ -131,6 +131,7 @@ class Retrieval:
         place, channels = np.zeros(nodes, np.int32), np.zeros(len(CHANNELS), np.float32)
         place[self._pool] = np.arange(1, len(self._pool) + 1)
         channels[list(COLUMNS)], (factor, *_) = np.split(weights, [len(EXPLORED)])
-        asked = self.allowed, self.loops, self.new_only, self.reverse, self._pool, place
-        own = weights[len(EXPLORED) + 1 :]
-        return Terms(*asked, channels, float(factor), own, np.zeros(nodes, np.float32))
+        own, of_pool = weights[len(EXPLORED) + 1 :], np.empty(len(self._pool), np.float32)
+        weigh_nodes(self.cutoff.history.index, own, self._pool, self.cutoff.limit, of_pool)
+        asked = self.allowed, self.loops, self.new_only, self.reverse, self._pool, of_pool, place
+        return Terms(*asked, channels, factor, own, np.zeros(nodes, np.float32))

@@ -28,10 +28,12 @@ class Terms(NamedTuple):
     reverse: bool
     pool: Ints
     """The nodes that every query considers, reached or not."""
+    pool_scores: Floats
+    """What `weigh_nodes` gives those."""
     place_in_pool: Ints
     """`[nodes]`, from 1."""
     channel_weights: Floats
-    factor_weight: float
+    factor_weight: np.float32
     node_weights: Floats
     node_scores: Floats
     """`[nodes]`, 0 until first needed. Threads that race here write the same value."""
@@ -82,21 +84,26 @@ def _keep_best(
     explorer: Explorer, terms: Terms, query: int, by_factors: Floats, heap: Floats, best: Ints
 ) -> None:
     index, limit, tally = explorer.index, explorer.limit, explorer.tally
-    for i in range(len(by_factors)):
-        scaled = np.float32(FACTOR_RESOLUTION) * max(by_factors[i], np.float32(0))
-        by_factors[i] = np.float32(terms.factor_weight) * _rough_log1p(scaled)
-    # First the nodes that were reached, then the rest of the pool.
-    for i in range(1 - tally.size[0], len(terms.pool)):
-        node = tally.nodes[i + tally.size[0]] if i < 0 else terms.pool[i]
-        if not terms.allowed[node] or (i >= 0 and tally.row_of[node]):
+    for place in range(len(by_factors)):
+        scaled = np.float32(FACTOR_RESOLUTION) * max(by_factors[place], np.float32(0))
+        by_factors[place] = terms.pool_scores[place] + terms.factor_weight * _rough_log1p(scaled)
+    for row in range(1, tally.size[0]):
+        node = tally.nodes[row]
+        if not terms.allowed[node]:
             continue
-        if not terms.node_scores[node]:
-            terms.node_scores[node] = _weigh_node(index, terms.node_weights, node, limit)
-        score, place = terms.node_scores[node], terms.place_in_pool[node]
-        if place:
-            score += by_factors[place - 1]
-        if i < 0:
-            score += _tally_score(tally.mass[i + tally.size[0]], terms.channel_weights)
+        pooled = terms.place_in_pool[node] - 1
+        if pooled >= 0:
+            score = by_factors[pooled]
+            by_factors[pooled] = -np.inf
+        else:
+            if not terms.node_scores[node]:
+                terms.node_scores[node] = _weigh_node(index, terms.node_weights, node, limit)
+            score = terms.node_scores[node]
+        score += _tally_score(tally.mass[row], terms.channel_weights)
+        if score > heap[0] and _admits(index, terms, query, node, limit):
+            _replace_worst(heap, best, score, node)
+    for place in range(len(by_factors)):  # The rest of the pool.
+        score, node = by_factors[place], terms.pool[place]
         if score > heap[0] and _admits(index, terms, query, node, limit):
             _replace_worst(heap, best, score, node)
 
@@ -116,12 +123,19 @@ def _tally_score(mass: Floats, weights: Floats) -> np.floating:
 
 
 @kernel
-def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> float:
+def weigh_nodes(index: Index, weights: Floats, nodes: Ints, limit: int, out: Floats) -> None:
+    """The part of the cut's score that comes from each candidate's own counts."""
+    for i in range(len(nodes)):
+        out[i] = _weigh_node(index, weights, nodes[i], limit)
+
+
+@kernel
+def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> np.floating:
     score = 1e-6 + (0 if len(arcs_before(index.by_dst, node, limit)) else weights[4])
     for term, scale in enumerate((0, 1, 2, 1)):
         count = _decayed(index, index.by_dst if term < 3 else index.by_src, node, limit, scale)
         score += weights[term] * _rough_log1p(np.float32(COUNT_RESOLUTION * count))
-    return score
+    return np.float32(score)
 
 
 @kernel
