@@ -15,6 +15,7 @@ from linkcast.arrays import Floats
 from linkcast.forecasting.network import GROUPS, Network, rungs
 from linkcast.forecasting.sampling import Rows
 from linkcast.forecasting.window import Inputs
+from linkcast.memo import Memo
 
 _NEWTON_STEPS, _CLOSE_ENOUGH = 8, 0.5
 _LONGEST_STEP = 2.0
@@ -123,8 +124,13 @@ class Process:
 
     def _latent(self, state: Floats, hidden: Floats, elapsed: float) -> Logits:
         passed = np.float32(min(elapsed, _MOST_ELAPSED) * self.latent)
-        mean, spread = self.network.latent(self.network.evolve(state, passed))
-        shifts = self.network.latent_shift(hidden, np.vstack([mean, np.diag(spread)]))
+
+        def mean_and_axes() -> Floats:
+            mean, spread = self.network.latent(self.network.evolve(state, passed))
+            return np.vstack([mean, np.diag(spread)])
+
+        z = self._latents.make((state.tobytes(), passed), mean_and_axes)
+        shifts = self.network.latent_shift(hidden, z)
         return Logits(shifts[0], np.sqrt(np.einsum("ij,ij->j", shifts[1:], shifts[1:])))
 
     def _regress(
@@ -150,6 +156,10 @@ class Process:
         )
         results = marginal - ridge[kept, kept], marginal @ mode[kept], mode[kept]
         return tuple(part.astype(np.float32) for part in results)  # type: ignore[return-value]
+
+    @cached_property
+    def _latents(self) -> Memo:
+        return Memo(4)
 
     @cached_property
     def _own_prior(self) -> Floats:

@@ -30,7 +30,9 @@ def shipped_processes(use_latent: bool = True, adapt: bool = True) -> Processes:
     """Without `use_latent`, z stays at its prior. Without `adapt`, so does the regression."""
     weights = load_file(WEIGHTS_FILE)
     prior = Prior() if adapt else Prior(1e-4, 1e-4, 1e-4)
-    local = tuple((mean, sd if adapt else 1e-4) for mean, sd in (LOCAL_PRIORS[x] for x in LOCAL_FEATURES))
+    local = tuple(
+        (mean, sd if adapt else 1e-4) for mean, sd in (LOCAL_PRIORS[x] for x in LOCAL_FEATURES)
+    )
 
     def process(name: str) -> Process:
         own = {key.partition(".")[2]: x for key, x in weights.items() if key.startswith(f"{name}.")}

@@ -55,6 +55,9 @@ def best_of_each(query: Ints, values: Floats, k: int) -> tuple[Ints, Ints]:
 
     `query` ascends.
     """
+    if len(query) and query[0] == query[-1]:
+        best = np.argsort(-values, kind="stable")[:k]
+        return best, np.arange(1, len(best) + 1)
     starts = np.flatnonzero(np.diff(query, prepend=-1))
     counts = np.diff(starts, append=len(query))
     filled = np.arange(counts.max(initial=0)) < counts[:, None]
@@ -141,6 +144,8 @@ class TopK:
         return scored.take(~settled) if settled.any() else scored
 
     def _chunks(self, nodes: Ints) -> list[slice]:
+        if len(nodes) < 2:
+            return [slice(0, None)]
         chunk = self.retrieval.sizes(nodes).cumsum() // PAIRS_PER_CHUNK
         edges = [0, *np.flatnonzero(np.diff(chunk)) + 1, len(nodes)]
         return list(map(slice, edges, edges[1:]))

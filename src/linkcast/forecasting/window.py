@@ -66,5 +66,7 @@ class Window:
         pairs = blocks.Pairs(self.cutoff, src, dst, explored)
         features = blocks.pair_features(pairs)
         repeats = (features[:, _PAIR_COUNT] > 0).astype(np.int64)
-        own = np.hstack([blocks.pair_features(pairs, blocks.LOCAL), blocks.pair_edge_features(pairs)])
+        own = np.hstack(
+            [blocks.pair_features(pairs, blocks.LOCAL), blocks.pair_edge_features(pairs)]
+        )
         return Inputs(features, own, repeats)

@@ -25,6 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "_nrt": False,
     "forceinline": True,
+    "no_cfunc_wrapper": True,
 }
 _SLICES_PER_THREAD = 4
 
@@ -36,6 +37,15 @@ def kernel(function: Function) -> Function:
     reference counts, which would otherwise outweigh the work.
     """
     return _compiled(function)
+
+
+def subroutine(function: Function) -> Function:
+    """A kernel that only other kernels call.
+
+    It gets no entry point from Python. Unpacking the index for one takes longer to compile than
+    most kernels do.
+    """
+    return numba.njit(function, **_OPTIONS, no_cpython_wrapper=True)
 
 
 def view_kernel(function: Function) -> Function:
@@ -111,11 +121,16 @@ def _blas() -> ThreadpoolController:
 
 def as_nodes(nodes: Ints) -> Ints:
     """One exact array type for node indices, so that each kernel is compiled once."""
-    return np.require(nodes, np.int32, ["C", "W"])
+    return _exactly(nodes, np.int32)
 
 
 def as_longs(values: Ints) -> Ints:
-    return np.require(values, np.int64, ["C", "W"])
+    return _exactly(values, np.int64)
+
+
+def _exactly(values: Ints, kind: type) -> Ints:
+    array: Ints = np.ascontiguousarray(values, kind)
+    return array if array.flags.writeable else array.copy()
 
 
 def grown(array: np.ndarray, rows: int, fill: float = 0) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel
+from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel, subroutine
 from linkcast.history.features.tally import Tally, clear, reached
 from linkcast.history.features.walks import DAMPING, WALKS, walk
 from linkcast.history.index import Index, pair_arcs, slowest_rate
@@ -76,7 +76,7 @@ def _katz(
                 out[pair] = visits * np.sqrt(degree / _degree(index, dst[pair], limits[q]))
 
 
-@kernel
+@subroutine
 def _degree(index: Index, node: int, limit: int) -> float:
     degree = 1e-30
     for lines in (index.by_src, index.by_dst):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkcast.arrays import Bools, Ints
-from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel
+from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel, subroutine
 from linkcast.history.features.evidence import explore
 from linkcast.history.features.tally import FRONTIER, Tally, reach, select_best
 from linkcast.history.features.walks import RECEIVED_RANK, SENT_RANK, SHARED
@@ -44,7 +44,7 @@ def _fill(
             out[q, slot] = tally.nodes[tally.best[slot]]
 
 
-@kernel
+@subroutine
 def _prioritise(index: Index, allowed: Bools, limit: int, tally: Tally) -> None:
     for row in range(1, tally.size[0]):
         tally.mass[row, FRONTIER] = 0

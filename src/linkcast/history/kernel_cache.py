@@ -15,7 +15,9 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
 _INDEX_FOLDER = Path(__file__).parent
-_DEFINES_A_KERNEL = re.compile(rb"^@(kernel|view_kernel|register_jitable)\b", re.MULTILINE)
+_DEFINES_A_KERNEL = re.compile(
+    rb"^@(kernel|view_kernel|summing_kernel|subroutine|register_jitable)\b", re.MULTILINE
+)
 
 
 class KernelCache(FunctionCache):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Ints, State, first_rows, require
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import kernel, subroutine
 from linkcast.history.hashing import mix
 
 _SRC, _DST, _NUMBER = range(3)
@@ -47,7 +47,7 @@ class PairTable(NamedTuple):
         return table
 
 
-@kernel
+@subroutine
 def _cell(cells: Ints, src: int, dst: int) -> int:
     mask = len(cells) - 1
     at = np.int64(mix(np.uint64((np.int64(src) << 32) + dst))) & mask
@@ -56,7 +56,7 @@ def _cell(cells: Ints, src: int, dst: int) -> int:
     return int(at)
 
 
-@kernel
+@subroutine
 def find_pair(table: PairTable, src: int, dst: int) -> int:
     """The pair's number, or -1."""
     return table.cells[_cell(table.cells, src, dst), _NUMBER]

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Appendable, Floats, Ints, State, first_rows, require
-from linkcast.history.compiled import copied, grown, kernel, release_fence, view_kernel
+from linkcast.history.compiled import copied, grown, kernel, release_fence, subroutine, view_kernel
 
 SCALES = 6
 """Counts are kept at this many decay rates, each six times as fast as the one before."""
@@ -118,14 +118,14 @@ class Timelines(NamedTuple):
         return lines
 
 
-@kernel
+@subroutine
 def _publish(lines: Timelines, owner: int, start: int, count: int) -> None:
     """Shows readers a list's entries, which must be written already."""
     release_fence()
     lines.spans[owner] = (start << _START_SHIFT) | count
 
 
-@kernel
+@subroutine
 def _span(lines: Timelines, owner: int) -> tuple[int, int]:
     span = lines.spans[owner]
     return span >> _START_SHIFT, span & _COUNT_MASK
@@ -187,7 +187,7 @@ def accumulate(
             row[column] += marks[i, column]
 
 
-@kernel
+@subroutine
 def decay(counts: Floats, age: float, out: Floats) -> None:
     """The first `SCALES` counts after `age`, which is in units of the slowest scale."""
     factor = math.exp(-age)
@@ -203,7 +203,7 @@ def arcs_before(lines: Timelines, owner: int, limit: int) -> Ints:
     return lines.pool[start:stop]
 
 
-@kernel
+@subroutine
 def _extent_before(lines: Timelines, owner: int, limit: int) -> tuple[int, int]:
     if not 0 <= owner < len(lines.spans):
         return 0, 0

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes, kernel, summing_kernel
+from linkcast.history.compiled import as_longs, as_nodes, kernel, subroutine, summing_kernel
 from linkcast.history.features.counts import COUNT_RESOLUTION, LOG_SCALE
 from linkcast.history.features.factors import FACTOR_RESOLUTION
 from linkcast.history.features.neighborhood import COLUMNS, Explorer, explore, read_tally
@@ -79,7 +79,7 @@ def select(
                 read_tally(explorer.tally, lists.nodes[places], lists.features[places])
 
 
-@kernel
+@subroutine
 def _keep_best(
     explorer: Explorer, terms: Terms, query: int, by_factors: Floats, heap: Floats, best: Ints
 ) -> None:
@@ -108,7 +108,7 @@ def _keep_best(
             _replace_worst(heap, best, score, node)
 
 
-@kernel
+@subroutine
 def _rough_log1p(value: np.floating) -> np.floating:
     """A float's bits are nearly its logarithm, and reading them vectorises."""
     return np.float32(np.int32(np.float32(_ONE + value).view(np.int32) - _ONE_BITS)) * _LOG_PER_BIT
@@ -129,7 +129,7 @@ def weigh_nodes(index: Index, weights: Floats, nodes: Ints, limit: int, out: Flo
         out[i] = _weigh_node(index, weights, nodes[i], limit)
 
 
-@kernel
+@subroutine
 def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> np.floating:
     score = 1e-6 + (0 if len(arcs_before(index.by_dst, node, limit)) else weights[4])
     for term, scale in enumerate((0, 1, 2, 1)):
@@ -145,7 +145,7 @@ def count_recent(index: Index, sources: Ints, limit: int, out: Floats) -> None:
         out[q] = _decayed(index, index.by_src, sources[q], limit, 1)
 
 
-@kernel
+@subroutine
 def _decayed(index: Index, lines: Timelines, node: int, limit: int, scale: int) -> float:
     arcs = arcs_before(lines, node, limit)
     if not len(arcs):
@@ -154,7 +154,7 @@ def _decayed(index: Index, lines: Timelines, node: int, limit: int, scale: int) 
     return lines.sums[arcs[-1], scale] * math.exp(-age * 6**scale)
 
 
-@kernel
+@subroutine
 def _admits(index: Index, terms: Terms, query: int, node: int, limit: int) -> bool:
     if node == query and not terms.loops:
         return False
@@ -162,7 +162,7 @@ def _admits(index: Index, terms: Terms, query: int, node: int, limit: int) -> bo
     return not (terms.new_only and len(pair_arcs(index, src, dst, limit)) > 0)
 
 
-@kernel
+@subroutine
 def _replace_worst(heap: Floats, nodes: Ints, score: float, node: int) -> None:
     """In a binary min-heap."""
     at = 0

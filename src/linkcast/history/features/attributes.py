@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes, kernel
+from linkcast.history.compiled import as_longs, as_nodes, kernel, subroutine
 from linkcast.history.features.cooccurrence import fill_profile
 from linkcast.history.features.tally import FRONTIER, Tally, channel, reach, select_best
 from linkcast.history.features.tokens import node_tokens
@@ -73,14 +73,14 @@ def _lists(rows: Ints, columns: Ints, weights: Floats, order: Ints) -> Lists:
     return Lists(offsets, as_nodes(columns[order]), weights[order].astype(np.float32))
 
 
-@kernel
+@subroutine
 def _extent(lists: Lists, row: int) -> tuple[int, int]:
     if not 0 <= row < len(lists.offsets) - 1:
         return 0, 0
     return lists.offsets[row], lists.offsets[row + 1]
 
 
-@kernel
+@subroutine
 def tally_similar(index: Index, attributes: Attributes, src: int, limit: int, tally: Tally) -> None:
     """Tallies nodes like the source's last partners, and the partners of nodes like the source."""
     if not len(attributes.by_node.columns):
@@ -102,7 +102,7 @@ def tally_similar(index: Index, attributes: Attributes, src: int, limit: int, ta
             reach(tally, index.dst[arc])[PARTNER_OF_SIMILAR] += share
 
 
-@kernel
+@subroutine
 def _search(attributes: Attributes, node: int, weight: float, column: int, tally: Tally) -> None:
     by_node, by_token = attributes
     first, stop = _extent(by_node, node)
@@ -136,7 +136,7 @@ def compare_attributes(
         _sum_profiles(index, by_node, src[q], own, profile[:places], sums, False)
 
 
-@kernel
+@subroutine
 def _sum_profiles(
     index: Index, by_node: Lists, src: int, own: Ints, profile: Floats, sums: Floats, fill: bool
 ) -> None:
@@ -158,7 +158,7 @@ def _sum_profiles(
         sums[by_node.columns[entry], 5] = fill * by_node.weights[entry]
 
 
-@kernel
+@subroutine
 def _dot(by_node: Lists, node: int, sums: Floats, column: int) -> float:
     total, (first, stop) = 0.0, _extent(by_node, node)
     for entry in range(first, stop):

@@ -4,7 +4,7 @@ Age is counted in baskets here, so a source that links once a year keeps its fre
 """
 
 from linkcast.arrays import Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import subroutine
 from linkcast.history.features.tally import BASKET_CHANNELS, Tally, channel, reach
 from linkcast.history.index import Index
 from linkcast.history.timelines import arcs_before
@@ -21,7 +21,7 @@ _RECEIVED_ARCS, _RECEIPTS = 40, 6
 _FELLOWS = 20
 
 
-@kernel
+@subroutine
 def tally_baskets(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Tallies the decayed share of the source's baskets that each destination was part of."""
     own = arcs_before(index.by_src, src, limit)[-_OWN_ARCS:]
@@ -44,7 +44,7 @@ def tally_baskets(index: Index, src: int, limit: int, tally: Tally) -> None:
             tally.mass[row, FREQUENCY_SHARE] = tally.mass[row, FREQUENCY] / total
 
 
-@kernel
+@subroutine
 def tally_co_recipients(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Tallies who else received what the source last received: those of a reply to all."""
     received = arcs_before(index.by_dst, src, limit)[-_RECEIVED_ARCS:]
@@ -62,14 +62,14 @@ def tally_co_recipients(index: Index, src: int, limit: int, tally: Tally) -> Non
             break
 
 
-@kernel
+@subroutine
 def _is_repeated(index: Index, arc: int, limit: int) -> bool:
     """Whether a later arc has the same ends and the same time."""
     later = index.by_pair.following[arc]
     return later < limit and index.time[later] == index.time[arc]
 
 
-@kernel
+@subroutine
 def basket_start(index: Index, arcs: Ints, at: int) -> int:
     """The position in a source's `arcs` at which the basket of `arcs[at]` starts."""
     time, step = index.time[arcs[at]], 1
@@ -81,12 +81,12 @@ def basket_start(index: Index, arcs: Ints, at: int) -> int:
     return at
 
 
-@kernel
+@subroutine
 def basket_stop(index: Index, arcs: Ints, at: int) -> int:
     return len(arcs) - basket_start(index, arcs[::-1], len(arcs) - 1 - at)
 
 
-@kernel
+@subroutine
 def sampled(start: int, stop: int, i: int, taken: int, salt: int) -> int:
     """The `i`th of `taken` evenly spaced positions. `salt` keeps ids' order from mattering."""
     count = stop - start

@@ -6,7 +6,7 @@ Visits and steps are capped, so a hub costs no more than any other node.
 """
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import subroutine
 from linkcast.history.features.baskets import basket_start, basket_stop, sampled
 from linkcast.history.features.tally import Tally, channel, reach, select_best
 from linkcast.history.index import Index
@@ -26,7 +26,7 @@ _STEPS = 8
 _HOP_NODES, _HOP_VISITS = 12, 24
 
 
-@kernel
+@subroutine
 def tally_cooccurrence(index: Index, src: int, limit: int, profile: Floats, tally: Tally) -> None:
     """`profile` is working space for `fill_profile`."""
     own = arcs_before(index.by_src, src, limit)
@@ -43,7 +43,7 @@ def tally_cooccurrence(index: Index, src: int, limit: int, profile: Floats, tall
     _second_hop(index, limit, tally)
 
 
-@kernel
+@subroutine
 def fill_profile(index: Index, own: Ints, profile: Floats) -> int:
     """Rows of the weights `last, fast, slow`, and the event's distance from the end of `own`.
 
@@ -61,7 +61,7 @@ def fill_profile(index: Index, own: Ints, profile: Floats) -> int:
     return size
 
 
-@kernel
+@subroutine
 def _around(
     index: Index, visit: int, limit: int, weights: Floats, scale: float, tally: Tally
 ) -> None:
@@ -80,7 +80,7 @@ def _around(
         _spread(index, arcs, earlier, start, visit, weights, scale, EARLIER, tally)
 
 
-@kernel
+@subroutine
 def _spread(
     index: Index, arcs: Ints, start: int, stop: int, visit: int,
     weights: Floats, scale: float, column: int, tally: Tally,
@@ -97,7 +97,7 @@ def _spread(
             mass[COOCCURRENCES] += 1e-3
 
 
-@kernel
+@subroutine
 def _second_hop(index: Index, limit: int, tally: Tally) -> None:
     """What came next after the items that are likeliest to come next."""
     for row in range(1, tally.size[0]):

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import kernel, subroutine
 from linkcast.history.index import DAY, NOVEL, WEEK, WEIGHT, Index, pair_arcs, slowest_rate
 from linkcast.history.timelines import SCALES, Timelines, arcs_before, decay
 
@@ -57,7 +57,7 @@ def count_pairs(index: Index, src: Ints, dst: Ints, time: int, limit: int, out: 
 Moment = tuple[int, float, float, float, float]
 
 
-@kernel
+@subroutine
 def moment(index: Index, time: int) -> Moment:
     """A time, and where it lies on the circles of the day and the week."""
     days = time / index.scales.day if index.scales.day else 0.0
@@ -65,7 +65,7 @@ def moment(index: Index, time: int) -> Moment:
     return time, math.cos(hour), math.sin(hour), math.cos(weekday), math.sin(weekday)
 
 
-@kernel
+@subroutine
 def count_node(index: Index, node: int, now: Moment, limit: int, out: Floats) -> None:
     sent, received = arcs_before(index.by_src, node, limit), arcs_before(index.by_dst, node, limit)
     _activity(index, index.by_src, sent, now[0], out)
@@ -76,7 +76,7 @@ def count_node(index: Index, node: int, now: Moment, limit: int, out: Floats) ->
     out[2 * _LINE] = _recency(index, first, now[0]) if first < limit else 1
 
 
-@kernel
+@subroutine
 def count_pair(index: Index, src: int, dst: int, now: Moment, limit: int, out: Floats) -> None:
     arcs, reverse = pair_arcs(index, src, dst, limit), pair_arcs(index, dst, src, limit)
     _activity(index, index.by_pair, arcs, now[0], out)
@@ -89,7 +89,7 @@ def count_pair(index: Index, src: int, dst: int, now: Moment, limit: int, out: F
     out[_LINE + _ACTIVE + 2] = _YES if src == dst and _has_past(index, src, limit) else 1
 
 
-@kernel
+@subroutine
 def _has_past(index: Index, node: int, limit: int) -> bool:
     return (
         len(arcs_before(index.by_src, node, limit)) + len(arcs_before(index.by_dst, node, limit))
@@ -97,7 +97,7 @@ def _has_past(index: Index, node: int, limit: int) -> bool:
     )
 
 
-@kernel
+@subroutine
 def _activity(index: Index, lines: Timelines, arcs: Ints, time: int, out: Floats) -> None:
     out[:_ACTIVE] = 1
     if not len(arcs):
@@ -111,7 +111,7 @@ def _activity(index: Index, lines: Timelines, arcs: Ints, time: int, out: Floats
         out[SCALES + 2] = _recency(index, arcs[-2], time)
 
 
-@kernel
+@subroutine
 def _variety(lines: Timelines, arcs: Ints, now: Moment, out: Floats) -> None:
     out[: _LINE - _ACTIVE] = 1
     if not len(arcs):
@@ -127,7 +127,7 @@ def _variety(lines: Timelines, arcs: Ints, now: Moment, out: Floats) -> None:
         out[4] = (1 + (sums[WEEK] * now[3] + sums[WEEK + 1] * now[4]) / (1.1 * count + 2)) ** 2
 
 
-@kernel
+@subroutine
 def _recency(index: Index, arc: int, time: int) -> float:
     """Falls from `1 / _TIME_RESOLUTION` just after the arc toward 1, which means never."""
     return 1 + 4 / ((time - index.time[arc]) / index.scales.span + _TIME_RESOLUTION)

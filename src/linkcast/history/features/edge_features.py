@@ -3,7 +3,7 @@
 import math
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import kernel, subroutine
 from linkcast.history.index import Index, pair_arcs, slowest_rate
 from linkcast.history.timelines import arcs_before
 
@@ -31,7 +31,7 @@ def average_pairs(
         _average(index, features, scales, pair_arcs(index, src[i], dst[i], limit), limit, out[i])
 
 
-@kernel
+@subroutine
 def _average(
     index: Index, features: Floats, scales: Floats, arcs: Ints, limit: int, out: Floats
 ) -> None:

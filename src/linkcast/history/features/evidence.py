@@ -3,7 +3,7 @@
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel
+from linkcast.history.compiled import as_longs, as_nodes, in_parallel, kernel, subroutine
 from linkcast.history.features.baskets import tally_baskets, tally_co_recipients
 from linkcast.history.features.counts import (
     NODE_COUNTS,
@@ -60,7 +60,7 @@ def pair_evidence(history: History, src: Ints, times: Ints, offsets: Ints, dst: 
     return out
 
 
-@kernel
+@subroutine
 def explore(index: Index, src: int, time: int, limit: int, tally: Tally) -> None:
     """Fills the evidence's channels of the tally for one query."""
     clear(tally)

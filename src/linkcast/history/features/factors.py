@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import as_nodes, kernel, summing_kernel
+from linkcast.history.compiled import as_nodes, kernel, subroutine, summing_kernel
 from linkcast.history.hashing import hash_rows, mix
 from linkcast.history.history import History
 from linkcast.history.index import Index, slowest_rate
@@ -102,7 +102,7 @@ def _right_singular_vectors(graph: csr_array, hashes: Ints) -> Floats:
     return basis
 
 
-@kernel
+@subroutine
 def _weights(index: Index, arc: int, limit: int) -> tuple[float, float]:
     """The slow and the fresh weight of the pair whose latest arc this is."""
     factor = math.exp((index.time[arc] - index.time[limit - 1]) * slowest_rate(index.scales))
@@ -117,7 +117,7 @@ def _weigh(index: Index, arcs: Ints, limit: int, out: Floats) -> None:
         out[i] = _weights(index, arcs[i], limit)[0]
 
 
-@kernel
+@subroutine
 def _row(factors: Factors, node: int) -> int:
     return factors.row_of[node] if 0 <= node < len(factors.row_of) else -1
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import as_longs, as_nodes, kernel
+from linkcast.history.compiled import as_longs, as_nodes, kernel, subroutine
 from linkcast.history.features import tally as channels
 from linkcast.history.features.attributes import Attributes, tally_similar
 from linkcast.history.features.baskets import tally_baskets, tally_co_recipients
@@ -70,7 +70,7 @@ def neighborhood(cutoff: Cutoff, src: Ints, offsets: Ints, dst: Ints) -> Floats:
     return take_logarithms(out)
 
 
-@kernel
+@subroutine
 def explore(explorer: Explorer, node: int) -> None:
     """Fills the tally's `COLUMNS` for one node."""
     index, attributes, limit, tally, profile = explorer
@@ -86,7 +86,7 @@ def explore(explorer: Explorer, node: int) -> None:
     tally_similarity(index, node, limit, tally)
 
 
-@kernel
+@subroutine
 def read_tally(tally: Tally, nodes: Ints, out: Floats) -> None:
     """The nodes' features, before their logarithms."""
     for i in range(len(nodes)):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import kernel, subroutine
 from linkcast.history.features.baskets import basket_start
 from linkcast.history.index import Index, pair_arcs
 from linkcast.history.timelines import arcs_before
@@ -46,7 +46,7 @@ def time_pairs(index: Index, frame: Frame, src: Ints, dst: Ints, out: Floats) ->
         _describe(index, frame, pair_arcs(index, src[i], dst[i], frame.limit), out[i])
 
 
-@kernel
+@subroutine
 def _describe(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     out[:] = 0
     if not len(arcs):
@@ -62,7 +62,7 @@ def _describe(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
                 out[_LAGS + RECENT_WINDOWS + (window - RECENT_WINDOWS) // SEASONS] += 1 / SEASONS
 
 
-@kernel
+@subroutine
 def _gaps(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     last = time = index.time[arcs[-1]]
     at, gaps, shortest, longest, latest = len(arcs) - 1, 0, math.inf, 0.0, 0.0
@@ -89,7 +89,7 @@ def _gaps(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     out[5] = min(max(1 - (wait - 1) * 8, 0), 1) * out[2]
 
 
-@kernel
+@subroutine
 def _baskets(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     """Beyond the latest few, their number is estimated from their size."""
     at, baskets, recent = len(arcs), 0, 0.0
@@ -104,7 +104,7 @@ def _baskets(index: Index, frame: Frame, arcs: Ints, out: Floats) -> None:
     )
 
 
-@kernel
+@subroutine
 def _first_from(arcs: Ints, arc: int) -> int:
     low, high = 0, len(arcs)
     while low < high:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from linkcast.arrays import Floats
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import subroutine
 from linkcast.history.features.baskets import basket_start, basket_stop, sampled
 from linkcast.history.features.cooccurrence import EARLIER, FOLLOWS, LATER, TOGETHER
 from linkcast.history.features.tally import (
@@ -34,7 +34,7 @@ _VISITS, _STEPS = 10, 4
 _FEWEST_PIVOTS, _PIVOT_EVENTS = 4, 16_000_000
 
 
-@kernel
+@subroutine
 def tally_similarity(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Fills the `SIMILARITY_CHANNELS`, from a tally of co-occurrence."""
     for row in range(1, tally.size[0]):
@@ -62,7 +62,7 @@ def tally_similarity(index: Index, src: int, limit: int, tally: Tally) -> None:
             tally.mass[row, _RELATIVE + column] *= peaks[column]
 
 
-@kernel
+@subroutine
 def _fill_scores(mass: Floats, norm: np.floating) -> None:
     mass[_COSINE] = norm * _association(mass, _FAST)
     mass[_TWO_HOP_COSINE] *= norm
@@ -74,19 +74,19 @@ def _fill_scores(mass: Floats, norm: np.floating) -> None:
     mass[_RELATIVE + 5] = mass[_TWO_HOP_COSINE]
 
 
-@kernel
+@subroutine
 def _association(mass: Floats, profile: int) -> np.floating:
     """The co-occurrence counts as one, in which what came next counts most."""
     nearby = 0.5 * mass[TOGETHER + profile] + 0.35 * mass[LATER + profile]
     return np.float32(mass[FOLLOWS + profile] + nearby + 0.2 * mass[EARLIER + profile])
 
 
-@kernel
+@subroutine
 def _norm(index: Index, node: int, limit: int) -> np.floating:
     return np.float32(1 / math.sqrt(len(arcs_before(index.by_dst, node, limit)) + 1))
 
 
-@kernel
+@subroutine
 def _hop(index: Index, pivot: int, cosine: float, limit: int, tally: Tally) -> None:
     """Passes the pivot's cosine on to what its latest visitors took just before and after it."""
     visits = arcs_before(index.by_dst, pivot, limit)

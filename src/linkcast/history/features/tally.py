@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.compiled import kernel, view_kernel
+from linkcast.history.compiled import subroutine, view_kernel
 
 WALK_CHANNELS = (
     "sent_rank",
@@ -89,7 +89,7 @@ def reach(tally: Tally, node: int) -> Floats:
     return tally.mass[_open_row(tally, node)]
 
 
-@kernel
+@subroutine
 def _open_row(tally: Tally, node: int) -> int:
     """A full table hands out its spare last row."""
     row = tally.row_of[node]
@@ -106,7 +106,7 @@ def reached(tally: Tally, node: int) -> Floats:
     return tally.mass[tally.row_of[node] if node >= 0 else 0]
 
 
-@kernel
+@subroutine
 def clear(tally: Tally) -> None:
     for row in range(1, tally.size[0]):
         tally.row_of[tally.nodes[row]] = 0
@@ -114,7 +114,7 @@ def clear(tally: Tally) -> None:
     tally.size[0] = 1
 
 
-@kernel
+@subroutine
 def select_best(tally: Tally, count: int) -> int:
     """Puts up to `count` rows of positive priority in `best`, and says how many.
 

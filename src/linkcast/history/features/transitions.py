@@ -1,7 +1,7 @@
 """Markov transitions from event to event: where sources went after this one's last destinations."""
 
 from linkcast.arrays import Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import subroutine
 from linkcast.history.features.tally import TRANSITION_CHANNELS, Tally, channel, reach
 from linkcast.history.index import Index
 from linkcast.history.timelines import arcs_before
@@ -13,7 +13,7 @@ _LOOK_AHEAD = 4
 _SMOOTHING = 1.0
 
 
-@kernel
+@subroutine
 def follow_transitions(index: Index, src: int, time: int, limit: int, tally: Tally) -> None:
     """Tallies the shares of what followed, among the latest visits to those destinations."""
     own = arcs_before(index.by_src, src, limit)
@@ -31,7 +31,7 @@ def follow_transitions(index: Index, src: int, time: int, limit: int, tally: Tal
             tally.mass[row, column] /= total
 
 
-@kernel
+@subroutine
 def _after_last(index: Index, own: Ints, time: int, limit: int, tally: Tally) -> None:
     last = own[-1]
     pause = float(time - index.time[last])
@@ -47,7 +47,7 @@ def _after_last(index: Index, own: Ints, time: int, limit: int, tally: Tally) ->
             reach(tally, index.dst[index.by_src.following[visit]])[OWN_NEXT] += 1
 
 
-@kernel
+@subroutine
 def _after_last_two(index: Index, own: Ints, limit: int, tally: Tally) -> None:
     if len(own) < 2:
         return
@@ -58,7 +58,7 @@ def _after_last_two(index: Index, own: Ints, limit: int, tally: Tally) -> None:
             reach(tally, index.dst[following[second]])[NEXT_AFTER_TWO] += 1
 
 
-@kernel
+@subroutine
 def _soon_after(index: Index, stop: int, limit: int, weight: float, tally: Tally) -> None:
     visits = arcs_before(index.by_dst, stop, limit)[-_VISITS // 4 :]
     for visit in visits:

@@ -3,7 +3,7 @@
 import math
 
 from linkcast.arrays import Ints
-from linkcast.history.compiled import kernel
+from linkcast.history.compiled import subroutine
 from linkcast.history.features.tally import FRONTIER, Tally, channel, reach, select_best
 from linkcast.history.index import Index, slowest_rate
 from linkcast.history.timelines import arcs_before
@@ -20,7 +20,7 @@ _ARCS_PER_PARTNER = 4
 _LONG = 4
 
 
-@kernel
+@subroutine
 def walk(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Tallies where walks of each length end, and how recent a partner each node is.
 
@@ -40,7 +40,7 @@ def walk(index: Index, src: int, limit: int, tally: Tally) -> None:
             _advance(index, limit, length + 1, tally)
 
 
-@kernel
+@subroutine
 def _advance(index: Index, limit: int, length: int, tally: Tally) -> None:
     beam, carried = tally.best[: select_best(tally, index.scales.beam)], tally.carried
     for i in range(len(beam)):
@@ -53,7 +53,7 @@ def _advance(index: Index, limit: int, length: int, tally: Tally) -> None:
         _step(index, node, limit, index.scales.fan, carried[i, 0], carried[i, 1], length, tally)
 
 
-@kernel
+@subroutine
 def _step(
     index: Index, node: int, limit: int, fan: int,
     slow: float, fresh: float, length: int, tally: Tally,
@@ -92,7 +92,7 @@ def _step(
                 break
 
 
-@kernel
+@subroutine
 def _counts(index: Index, sums: Ints, arc: int, now: int) -> tuple[float, float]:
     """The slow and the fresh count that `sums` held at `arc`, decayed until `now`."""
     factor = math.exp((index.time[arc] - now) * slowest_rate(index.scales))
