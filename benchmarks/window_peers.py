@@ -6,8 +6,10 @@ import pandas as pd
 from benchmarks.peers import ALS
 from linkcast.forecasting.labels import WindowLabels, pair_keys
 from linkcast.history import History
-from linkcast.history.features import blocks
+from linkcast.history.features.blocks import LOCAL, SHIPPED, pair_features
 from linkcast.history.features.cutoff import Cutoff
+from linkcast.history.features.edge_features import pair_edge_features
+from linkcast.history.features.pairs import Pairs
 from linkcast.retrieval import Cut, Retrieval
 
 _CANDIDATES, _CUTOFFS, _MOST_SOURCES = 200, 5, 1000
@@ -57,8 +59,8 @@ class BoostedTrees:
             cutoff, self._cut, _CANDIDATES, cutoff.is_known("dst"), self._new_only
         )
         row, dst, explored = retrieval.candidates(sources)
-        pairs = blocks.Pairs(cutoff, sources[row], dst, explored)
-        features = np.hstack([blocks.pair_features(pairs), blocks.pair_edge_features(pairs)])
+        pairs = Pairs(cutoff, sources[row], dst, explored)
+        features = np.hstack([pair_features(pairs, SHIPPED + LOCAL), pair_edge_features(pairs)])
         return sources[row], dst, features
 
     def _examples(self, history: History, time: int):

@@ -8,13 +8,27 @@ import pytest
 
 import linkcast as lc
 from linkcast.history import History
-from linkcast.history.features.blocks import PAIR_FEATURES, Pairs, pair_edge_features, pair_features
+from linkcast.history.features.blocks import (
+    LOCAL,
+    LOCAL_FEATURES,
+    PAIR_FEATURES,
+    SHIPPED,
+    pair_features,
+)
 from linkcast.history.features.cutoff import Cutoff
+from linkcast.history.features.edge_features import pair_edge_features
+from linkcast.history.features.pairs import Pairs
 from linkcast.metrics import roc_auc
 from tests.logs import GROUPS, all_pairs, grouped_items, grouped_log
 
+FEATURES = PAIR_FEATURES + LOCAL_FEATURES
 
-def features(history, pairs, time, compute=pair_features):
+
+def all_blocks(pairs):
+    return pair_features(pairs, SHIPPED + LOCAL)
+
+
+def features(history, pairs, time, compute=all_blocks):
     tick = history.schema.clock.duration(1)
     src, dst = (history.vocabulary.lookup(pairs[end], end) for end in ("src", "dst"))
     return compute(Pairs(Cutoff(history, time * tick, 10 * tick), src, dst))
@@ -24,7 +38,7 @@ def table(rows, pairs, time=1000):
     history = History(
         lc.read_events(pd.DataFrame(rows, columns=["src", "dst", "time"]), bipartite=True)
     )
-    return pd.DataFrame(features(history, pairs, time), pairs.dst, PAIR_FEATURES)
+    return pd.DataFrame(features(history, pairs, time), pairs.dst, FEATURES)
 
 
 def read(log):
@@ -38,7 +52,7 @@ def history():
 
 
 @pytest.mark.parametrize("time", [0, 3, 61])
-@pytest.mark.parametrize("compute", [pair_features, pair_edge_features])
+@pytest.mark.parametrize("compute", [all_blocks, pair_edge_features])
 def test_neither_later_events_nor_the_numbering_of_nodes_matter(history, time, compute):
     log = grouped_log()
     alone = History(read(log[log.time <= time][::-1]), history.index.scales)
@@ -47,17 +61,28 @@ def test_neither_later_events_nor_the_numbering_of_nodes_matter(history, time, c
     np.testing.assert_allclose(features(alone, log[:300], time, compute), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["factors", "later_slow", "earlier_slow", "like_all_partners"])
+@pytest.mark.parametrize(
+    "name", ["factors", "later_slow", "earlier_slow", "relative_slow_cosine", "like_all_partners"]
+)
 def test_unbought_products_of_the_customers_group_stand_out(history, name):
     pairs = all_pairs([f"u{n}" for n in range(16)], grouped_items().item)
-    found = pd.DataFrame(features(history, pairs, 1000), columns=PAIR_FEATURES)
+    found = pd.DataFrame(features(history, pairs, 1000), columns=FEATURES)
     alike = (pairs.src.str[1:].astype(int) - pairs.dst.str[1:].astype(int)) % GROUPS == 0
     new = found[found.pair_count == 0]
     assert roc_auc(new[name][alike].to_numpy(), new[name][~alike].to_numpy()) > 0.7
 
 
 def test_a_cold_pair_has_no_features(history):
-    assert not features(history, all_pairs(["nobody"], ["nothing"]), 1000).any()
+    assert not features(history, all_pairs(["nobody"], ["nothing"]), 1000, pair_features).any()
+
+
+def test_similarity_is_relative_to_the_sources_best_and_takes_two_hops():
+    chains = {"me": "a", "p": "ab", "q": "ab", "r": "ac", "s": "bd", "t": "ef"}
+    rows = [(who, item, at) for who, items in chains.items() for at, item in enumerate(items)]
+    found = table(rows, all_pairs(["me"], list("abcde")))
+    shares = np.expm1(4 * found.relative_follows)
+    np.testing.assert_allclose(shares, [0, 1, 0.5, 0, 0], atol=1e-5)
+    assert found.cosine["d"] == found.two_hop_cosine["e"] == 0 < found.two_hop_cosine["d"]
 
 
 def test_transitions_have_a_direction_and_a_distance():

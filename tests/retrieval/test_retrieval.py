@@ -40,6 +40,37 @@ def test_a_newcomer_gets_the_products_of_similar_customers():
     assert (group(offers.src) == group(offers.dst)).mean() > 0.8
 
 
+def test_attributes_tell_which_strangers_suit_each_other():
+    """Each team writes to the next one. Nodes have too few links for those to show their team."""
+    random, nodes, teams, events = np.random.default_rng(0), 2000, 4, 3000
+    src = random.integers(nodes - 100, size=events)
+    dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
+    log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
+    table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
+    model = lc.Forecaster().fit(lc.read_events(log, nodes=table, bipartite=False))
+    scored = model.score(all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes)))
+    suits = (scored.dst - scored.src) % teams == 1
+    assert scored.probability[suits].min() > scored.probability[~suits].max()
+
+
+def test_past_launches_teach_how_well_an_announced_one_sells():
+    random, days, events = np.random.default_rng(0), 130, 13_000
+    time, user = np.arange(events) * days // events, random.integers(300, size=events)
+    item = 4 * time + random.integers(120, size=events)
+    log = pd.DataFrame({"user": user, "item": item, "time": time, "aisle": item % 5})
+    past, later = log[time < 120], log[time >= 120]
+    launches = later[~later.item.isin(past.item)].drop_duplicates(["user", "item"])
+    model = lc.Forecaster(horizon=10).fit(lc.read_events(past, dst_attributes="aisle"))
+    model.update(nodes=launches[["item", "aisle"]].drop_duplicates())
+    scored = model.score(all_pairs(range(300), launches.item.unique()))
+    assert 0.3 < scored.probability.sum() / len(launches) < 1.5
+
+
+def test_a_busy_source_gets_more_candidates_than_an_idle_one(model):
+    counts = model.candidates([LOG.src.mode()[0], "stranger"]).src.value_counts()
+    assert counts.iloc[0] > 2 * counts["stranger"] >= 200
+
+
 def test_listed_nodes_without_links_are_candidates_in_a_large_catalogue():
     log = grouped_log(events=20_000, users=500, items=200_000)
     model = lc.Forecaster(horizon=10).fit(lc.read_events(log, nodes=grouped_items(200_000)))

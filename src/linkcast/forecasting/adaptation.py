@@ -139,7 +139,7 @@ class Process:
         """The last `GROUPS` columns are this window's own levels, which are integrated out."""
         prior, own = self.prior, design.shape[1] - len(self._standard[0]) - 2 * GROUPS
         hits, trials = rows.weight * rows.hits, rows.weight * rows.trials
-        # Logs differ from the pretraining ones by a heavy-tailed amount, so many links may say more.
+        # A few logs differ widely from the pretraining ones, which only many links can show.
         loosened = prior.weights * np.clip(np.sqrt(hits.sum() / _USUAL_HITS), 1, _MOST_LOOSENED)
         sizes = [len(self._standard[0]), own, GROUPS, GROUPS]
         deviations = np.repeat([loosened, *prior[1:4]], sizes)

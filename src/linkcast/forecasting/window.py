@@ -12,6 +12,9 @@ from linkcast.forecasting.exposure import Exposure
 from linkcast.forecasting.labels import WindowLabels
 from linkcast.history.features import blocks
 from linkcast.history.features.cutoff import Cutoff
+from linkcast.history.features.edge_features import node_edge_features, pair_edge_features
+from linkcast.history.features.nodes import node_features
+from linkcast.history.features.pairs import Pairs
 
 _PAIR_COUNT = blocks.PAIR_FEATURES.index("pair_count")
 
@@ -58,15 +61,13 @@ class Window:
         return float(np.diff(self.calendar.while_open(np.array([self.cutoff.time, self.end])))[0])
 
     def of_nodes(self, nodes: Ints, reverse: bool = False) -> Inputs:
-        features = blocks.node_features(self.cutoff, nodes, reverse)
-        own = blocks.node_edge_features(self.cutoff, nodes, reverse)
+        features = node_features(self.cutoff, nodes, reverse)
+        own = node_edge_features(self.cutoff, nodes, reverse)
         return Inputs(features, own, np.zeros(len(nodes), np.int64))
 
     def of_pairs(self, src: Ints, dst: Ints, explored: Floats | None = None) -> Inputs:
-        pairs = blocks.Pairs(self.cutoff, src, dst, explored)
+        pairs = Pairs(self.cutoff, src, dst, explored)
         features = blocks.pair_features(pairs)
         repeats = (features[:, _PAIR_COUNT] > 0).astype(np.int64)
-        own = np.hstack(
-            [blocks.pair_features(pairs, blocks.LOCAL), blocks.pair_edge_features(pairs)]
-        )
+        own = np.hstack([blocks.pair_features(pairs, blocks.LOCAL), pair_edge_features(pairs)])
         return Inputs(features, own, repeats)

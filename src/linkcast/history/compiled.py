@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from threadpoolctl import ThreadpoolController
 
 from linkcast.arrays import Ints
@@ -40,12 +40,11 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A kernel that only other kernels call.
+    """A kernel that is compiled only into other kernels. Called from Python, it runs as Python.
 
-    It gets no entry point from Python. Unpacking the index for one takes longer to compile than
-    most kernels do.
+    An entry point would unpack the index, and that takes longer to compile than most kernels do.
     """
-    return numba.njit(function, **_OPTIONS, no_cpython_wrapper=True)
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def view_kernel(function: Function) -> Function:

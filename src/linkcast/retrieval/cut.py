@@ -9,8 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.history.features.blocks import LOCAL_FEATURES, NODE_FEATURES, PAIR_FEATURES
+from linkcast.history.features.blocks import LOCAL_FEATURES, PAIR_FEATURES
 from linkcast.history.features.neighborhood import EXPLORED, NEIGHBORHOOD
+from linkcast.history.features.nodes import NODE_FEATURES
 
 NODE_TERMS = ("in_decayed0", "in_decayed1", "in_decayed2", "out_decayed1")
 """Of a destination. A last term says that it has never been one."""

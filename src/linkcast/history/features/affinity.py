@@ -45,7 +45,8 @@ class Affinity(NamedTuple):
         last = self.sources.shape[0] - 1  # Stands for nodes that came after the table was made.
         wanted = self.sources[sources.clip(max=last)] @ self.log_lift
         held = self.destinations[dst.clip(max=last)].tocoo()
-        return np.bincount(held.row, held.data * wanted[run[held.row], held.col], len(dst))
+        terms = held.data * wanted[run[held.row], held.col]
+        return np.bincount(held.row, terms, len(dst)).astype(np.float32)
 
 
 def _commonest(tokens: csr_array, nodes: Ints) -> csr_array:

@@ -13,6 +13,7 @@ from linkcast.history.features.attributes import Attributes
 from linkcast.history.features.factors import Factors
 from linkcast.history.features.periodicity import CYCLES, RECENT_WINDOWS, SEASONS, Frame
 from linkcast.history.history import History
+from linkcast.history.index import Index
 from linkcast.memo import Memo
 
 _CYCLE_LENGTHS = dict(zip(CYCLES, ("1d", "7d", "1mo"), strict=True))
@@ -48,6 +49,10 @@ class Cutoff:
     @property
     def now(self) -> int:
         return int(self.history.time[self.count - 1]) if self.count else self.time
+
+    def index(self, reverse: bool = False) -> Index:
+        """With `reverse`, that of the transposed log."""
+        return self.history.index.transposed() if reverse else self.history.index
 
     def is_known(self, role: Role) -> Bools:
         """`[nodes]`: whether each could be at this end of a link."""

@@ -44,9 +44,8 @@ class Explorer(NamedTuple):
     @classmethod
     def at(cls, cutoff: Cutoff, reverse: bool = False) -> Self:
         """With `reverse`, it explores from destinations to sources."""
-        history = cutoff.history
-        index = history.index.transposed() if reverse else history.index
-        tally = _tally(history.node_count, max(index.scales.beam, MOST_PIVOTS))
+        index = cutoff.index(reverse)
+        tally = _tally(cutoff.history.node_count, max(index.scales.beam, MOST_PIVOTS))
         return cls(index, cutoff.attributes, cutoff.limit, tally, empty_profile())
 
 
