@@ -9,11 +9,12 @@ import pytest
 
 from tests.interrupts import SOURCE
 
-# `_cell` is in pairs.py, and calls `mix`, which is in hashing.py.
+# `_number` is in pairs.py, and calls `mix`, which is in hashing.py.
 PROGRAM = """
 import numpy as np
-from linkcast.history.pairs import PairTable, _cell
-print(_cell(PairTable.empty(4096).cells, 1, 2), len(_cell.stats.cache_hits))
+from linkcast.history.pairs import PairTable, _number
+table, _ = PairTable.empty(4096).numbered(np.array([1], np.int32), np.array([2], np.int32))
+print(table.cells[:, 0].argmax(), len(_number.stats.cache_hits))
 """
 
 
