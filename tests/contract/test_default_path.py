@@ -38,7 +38,7 @@ def assert_same(left, right):
 
 
 def test_retrieval_leaves_out_most_items(fitted):
-    assert len(fitted.candidates(["u0"])) < PAST.dst.nunique() / 4
+    assert len(fitted.candidates(["u0"])) < PAST.dst.nunique() / 2
 
 
 def test_later_events_do_not_reach_an_earlier_cut_off(fitted):

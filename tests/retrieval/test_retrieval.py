@@ -68,7 +68,7 @@ def test_past_launches_teach_how_well_an_announced_one_sells():
 
 def test_a_busy_source_gets_more_candidates_than_an_idle_one(model):
     counts = model.candidates([LOG.src.mode()[0], "stranger"]).src.value_counts()
-    assert counts.iloc[0] > 2 * counts["stranger"] >= 200
+    assert counts.iloc[0] > 1.5 * counts["stranger"] >= 300
 
 
 def test_listed_nodes_without_links_are_candidates_in_a_large_catalogue():

@@ -17,6 +17,8 @@ from linkcast.retrieval import Candidates, Cut, Retrieval
 LIST_LENGTH = whole(1, 100_000)
 
 _CANDIDATES_PER_PLACE, _MOST_CANDIDATES = 3, 1000
+_MANY_SOURCES = 15_000
+"""In a log with more, idle sources get fewer candidates, down to three tenths."""
 _REVERSE_WIDTH = 2
 """The cut knows sources less well than destinations, so it keeps more of them."""
 
@@ -86,7 +88,9 @@ class TopK:
         elif self.reverse:
             fewest = most = usual
         else:
-            fewest, most = max(usual // 2, needed), max(usual, _MOST_CANDIDATES)
+            sources = max(np.count_nonzero(outlook.window.cutoff.is_known("src")), 1)
+            fewest = max(min(usual, usual * _MANY_SOURCES // sources), usual * 3 // 10, needed)
+            most = max(usual, _MOST_CANDIDATES)
         terms = self.allowed, self.new_only, self.reverse
         return Retrieval(outlook.window.cutoff, outlook.cut, fewest, *terms, most)
 

@@ -17,7 +17,8 @@ from linkcast.retrieval.cut import Cut
 from linkcast.retrieval.selection import Lists, Terms, count_recent, select, weigh_nodes
 
 _WHOLE_POOL, _UNLINKED_IN_POOL = 5000, 1000
-_GROWTH = 0.5
+_GROWTH = 100
+"""A busy source gets at most this many candidates times the root of its recent links."""
 
 
 class Candidates(NamedTuple):
@@ -82,8 +83,8 @@ class Retrieval:
         recent = np.zeros(len(nodes))
         if self.most > self.size:
             count_recent(self.cutoff.history.index, as_nodes(nodes), self.cutoff.limit, recent)
-        wanted = np.minimum(self.size * (1 + recent) ** _GROWTH, max(self.most, self.size))
-        return np.minimum(wanted, self.choice).astype(np.int64)
+        wanted = np.minimum(min(self.size, _GROWTH) * np.sqrt(1 + recent), self.most)
+        return np.minimum(np.maximum(wanted, self.size), self.choice).astype(np.int64)
 
     def oriented(self, queries: Ints, found: Ints) -> tuple[Ints, Ints]:
         """As `(src, dst)`."""
