@@ -1,13 +1,8 @@
 """`linkcast events` and `linkcast embeddings`: what a saved model holds, as tables."""
 
-from typing import TYPE_CHECKING
-
 from linkcast.cli.options import AsOf, ModelFile, Out
 from linkcast.cli.output import STDOUT, check_outputs
 from linkcast.cli.terminal import say
-
-if TYPE_CHECKING:
-    pass
 
 
 def events(model: ModelFile, out: Out = STDOUT) -> None:

@@ -1,6 +1,6 @@
 """`linkcast forget`: erasing ids or a span of time from a saved model."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -8,9 +8,6 @@ from linkcast.cli import models
 from linkcast.cli.ids import ids_in
 from linkcast.cli.options import ModelFile, flag
 from linkcast.cli.terminal import say
-
-if TYPE_CHECKING:
-    pass
 
 _IDS = "An id, or a file with one a line. Repeatable."
 

@@ -1,15 +1,12 @@
 """`linkcast refit`: fitting a saved model again."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from linkcast.cli import models
 from linkcast.cli.options import ModelFile, Modelling, ModelName
 from linkcast.cli.terminal import say
-
-if TYPE_CHECKING:
-    pass
 
 
 def refit(

@@ -55,6 +55,6 @@ def _indexed(
     except (OSError, *DAMAGE) as error:
         log.warning(
             f"{file.path} can't be used ({getattr(error, 'strerror', None) or error}), so the "
-            "index is built again, which is slower. Saving the model writes that file anew."
+            "index is built again, which is slower. The next update or save writes that file anew."
         )
         return None
