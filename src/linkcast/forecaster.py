@@ -270,8 +270,8 @@ class Forecaster:
             horizon: The window's length, from an eighth to sixteen times the fitted one.
             label: A text attribute, or several. Adds `src_label` or `dst_label`.
         """
-        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
-        return answers.score(outlook, pairs, label)
+        prediction = Question(as_of=as_of, horizon=horizon).prediction(self.fitted)
+        return answers.score(prediction, pairs, label)
 
     def explain(
         self, pairs: Any, as_of: Any = None, horizon: Any = None, *, label: Any = None
@@ -287,8 +287,8 @@ class Forecaster:
             horizon: The window's length. By default the fitted one.
             label: A text attribute, or several. Adds `src_label` or `dst_label`.
         """
-        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
-        return answers.explain(outlook, pairs, label)
+        prediction = Question(as_of=as_of, horizon=horizon).prediction(self.fitted)
+        return answers.explain(prediction, pairs, label)
 
     def raw_scores(self, pairs: Any, as_of: Any = None) -> Floats:
         """A model's own scores, before they become probabilities. Under `auto`, log-odds.
@@ -309,8 +309,8 @@ class Forecaster:
             as_of: Where the window opens. By default at the history's last time.
             horizon: The window's length, from an eighth to sixteen times the fitted one.
         """
-        outlook = Question(as_of=as_of, horizon=horizon).outlook(self.fitted)
-        return answers.expected_hits(outlook, pairs)
+        prediction = Question(as_of=as_of, horizon=horizon).prediction(self.fitted)
+        return answers.expected_hits(prediction, pairs)
 
     def expected_links(self, as_of: Any = None, horizon: Any = None) -> tuple[float, float, float]:
         """How many pairs of known nodes will link: `mean, low, high`, a 90% interval.
@@ -319,7 +319,7 @@ class Forecaster:
             as_of: Where the window opens. By default at the history's last time.
             horizon: The window's length, from an eighth to sixteen times the fitted one.
         """
-        return Question(as_of=as_of, horizon=horizon).outlook(self.fitted).expected_in_all()
+        return Question(as_of=as_of, horizon=horizon).prediction(self.fitted).expected_in_all()
 
     def activity(
         self, per: Role = "src", horizon: Any = None, value: str | None = None, as_of: Any = None

@@ -44,7 +44,7 @@ def test_retrieval_leaves_out_most_items(fitted):
 def test_later_events_do_not_reach_an_earlier_cut_off(fitted):
     window, later = fitted.window(), deepcopy(fitted).update(FUTURE).fitted
     nodes = fitted.history.vocabulary.lookup(USERS, "src")
-    then, now = (Question().top_k(x.outlook(*window)).of(nodes) for x in (fitted.fitted, later))
+    then, now = (Question().top_k(x.prediction(*window)).of(nodes) for x in (fitted.fitted, later))
     np.testing.assert_array_equal(then.dst, now.dst)
     np.testing.assert_allclose(then.estimate.value, now.estimate.value, rtol=1e-4)
 

@@ -75,9 +75,9 @@ def test_a_score_ignores_its_own_time_and_the_future(fitted):
 
 def test_later_events_do_not_reach_a_forecast_or_a_score_of_an_earlier_window(fitted):
     """`as_of` can't go back, so the later model is asked as a back-test or `check` asks it."""
-    outlook = deepcopy(fitted).update(FUTURE).fitted.outlook(*fitted.window())
-    assert_same(answers.score(outlook, PAIRS), fitted.score(PAIRS))
-    ranked = Question(k=3).top_k(outlook).of(outlook.history.vocabulary.lookup(NODES, "src"))
+    prediction = deepcopy(fitted).update(FUTURE).fitted.prediction(*fitted.window())
+    assert_same(answers.score(prediction, PAIRS), fitted.score(PAIRS))
+    ranked = Question(k=3).top_k(prediction).of(prediction.history.vocabulary.lookup(NODES, "src"))
     wanted = fitted.forecast(NODES, k=3).probability
     np.testing.assert_allclose(ranked.estimate.value, wanted, rtol=1e-4)
 

@@ -7,9 +7,9 @@ from scipy.integrate import quad
 from scipy.special import gammaln
 
 import linkcast as lc
-from linkcast.forecasting.pareto_nbd import Lives, ParetoNBD
+from linkcast.forecasting.activity.pareto_nbd import Lives, ParetoNBD
+from linkcast.forecasting.activity.ranges import Errors, Totals, ranges
 from linkcast.forecasting.predictor import Predictor
-from linkcast.forecasting.ranges import Errors, Totals, ranges
 from tests.logs import START, habit_log, poisson_log
 
 RANDOM = np.random.default_rng(0)
@@ -70,10 +70,10 @@ def test_a_longer_horizon_never_gives_less(model, per):
 
 
 def test_the_chance_is_the_forecasts_own_factor(model):
-    said, outlook = model.activity(), model.fitted.outlook(*model.window())
+    said, prediction = model.activity(), model.fitted.prediction(*model.window())
     nodes = model.history.vocabulary.lookup(said["id"], "src")
-    assert isinstance(outlook.estimator, Predictor)
-    assert said["probability"].to_numpy() == pytest.approx(outlook.estimate(nodes, nodes).active)
+    assert isinstance(prediction.estimator, Predictor)
+    assert said["probability"].to_numpy() == pytest.approx(prediction.estimate(nodes, nodes).active)
     best = model.forecast(k=1).set_index("src")["probability"][said["id"]].to_numpy()
     assert (best <= said["probability"] + 1e-6).all()
 

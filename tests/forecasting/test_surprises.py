@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from linkcast.forecasting.conformal import rolling_p_values, tail_probability
+from linkcast.forecasting.surprises.conformal import rolling_p_values, tail_probability
 from tests.logs import START, habit_log
 
 

@@ -10,7 +10,7 @@ from linkcast.backtesting.results import WindowRow
 from linkcast.fitting.lookup import allowed_nodes
 from linkcast.fitting.questions import Question
 from linkcast.forecasting.labels import pair_keys
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.top_k import Ranked, TopK, best_of_each
 from linkcast.history import History, Queries
 from linkcast.metrics.lists import Outcome
@@ -21,46 +21,46 @@ from linkcast.models.rules import SCORES
 class Fold:
     """A question, asked of one past window, for a fixed sample of at most `most_lists` nodes."""
 
-    outlook: Outlook
+    prediction: Prediction
     question: Question
     most_lists: int
 
     @cached_property
     def population(self) -> Ints:
         """The query nodes that had linked by the cut-off, in the order of their hashes."""
-        cutoff, per = self.outlook.window.cutoff, self.question.per
+        cutoff, per = self.prediction.window.cutoff, self.question.per
         named = self.question.destinations if per == "dst" else self.question.sources
         nodes = cutoff.known(per)
         nodes = nodes[allowed_nodes(cutoff, named, per)[nodes]]
         if per == "dst":
-            nodes = nodes[~self.question.excluded(self.outlook)[nodes]]
-        known = self.outlook.facts(nodes, nodes)
+            nodes = nodes[~self.question.excluded(self.prediction)[nodes]]
+        known = self.prediction.facts(nodes, nodes)
         return nodes[(known.dst_count if per == "dst" else known.src_count) > 0]
 
     @cached_property
     def links(self) -> tuple[Ints, Ints, Ints]:
         """The true links that were asked for, as `list, src, dst`. Unknown partners count too."""
-        question, window = self.question, self.outlook.window
+        question, window = self.question, self.prediction.window
         src, dst = window.labels.links(window.cutoff.time, window.end)
         query, partner = self._top.retrieval.oriented(src, dst)
-        position = np.full(self.outlook.history.node_count, -1)
+        position = np.full(self.prediction.history.node_count, -1)
         position[self._nodes] = np.arange(len(self._nodes))
-        asked = (position[query] >= 0) & ~question.excluded(self.outlook)[dst]
+        asked = (position[query] >= 0) & ~question.excluded(self.prediction)[dst]
         if (question.sources if self._top.reverse else question.destinations) is not None:
             asked &= self._top.allowed[partner]
         if question.new_only:
-            asked &= self.outlook.is_new(src, dst)
+            asked &= self.prediction.is_new(src, dst)
         return position[query[asked]], src[asked], dst[asked]
 
     def forecast(self) -> tuple[WindowRow, Outcome]:
         """The model's lists for this window: their summary, and how each row turned out."""
-        outlook, window, top = self.outlook, self.outlook.window, self._ranked
+        prediction, window, top = self.prediction, self.prediction.window, self._ranked
         outcome = self._judge(top.query, top.src, top.dst, top.estimate.value)
-        show, start = outlook.history.schema.clock.format_instant, window.cutoff.time
+        show, start = prediction.history.schema.clock.format_instant, window.cutoff.time
         row = WindowRow(
             *(start, window.end, f"{show(start)} to {show(window.end)}"),
             *(outcome.recall(), int(outcome.linked.sum())),
-            *outlook.expected(top.src, top.dst, np.ones(len(top.src)), top.estimate),
+            *prediction.expected(top.src, top.dst, np.ones(len(top.src)), top.estimate),
         )
         return row, outcome
 
@@ -71,7 +71,7 @@ class Fold:
         src, dst = self._top.retrieval.oriented(self._nodes[active][query], partner)
         order = np.argsort(src, kind="stable")
         pairs = Queries.of_pairs(
-            history, src[order], self.outlook.window.cutoff.time + 1, dst[order]
+            history, src[order], self.prediction.window.cutoff.time + 1, dst[order]
         )
         outcomes, scores = {}, np.empty(len(src))
         for name, rule in SCORES.items():
@@ -82,7 +82,7 @@ class Fold:
 
     @cached_property
     def _top(self) -> TopK:
-        return self.question.top_k(self.outlook)
+        return self.question.top_k(self.prediction)
 
     @property
     def _nodes(self) -> Ints:
@@ -95,6 +95,6 @@ class Fold:
     def _judge(self, query: Ints, src: Ints, dst: Ints, probability: Floats) -> Outcome:
         lists, *true = self.links
         linked = np.isin(pair_keys(src, dst), pair_keys(*true))
-        new, link_is_new = (self.outlook.is_new(*ends) for ends in ((src, dst), true))
+        new, link_is_new = (self.prediction.is_new(*ends) for ends in ((src, dst), true))
         rows = query, probability, linked, new
         return Outcome(self._top.k, len(self._nodes), *rows, lists, link_is_new)

@@ -43,7 +43,7 @@ def last_forecast(fitted: Fitted, tested: Backtest | None) -> Review | None:
     question = Question(k=tested.k if tested else 10, **asked)
     for start in reversed(starts):
         if is_complete(fitted, start, end := clock.after(start, horizon)):
-            fold = Fold(fitted.outlook(start, end), question, LISTS)
+            fold = Fold(fitted.prediction(start, end), question, LISTS)
             row, outcome = fold.forecast()
             promise = row.expected_hits, row.hits_low, row.hits_high
             check = Check(*promise, row.hits, len(outcome.linked))

@@ -43,8 +43,8 @@ def run_backtest(
     try:
         cuts = _last_cuts(fitted, length, windows)
         blind = _unaware_of(fitted, cuts[0])
-        outlooks = [blind.outlook(cut, clock.after(cut, length)) for cut in cuts]
-        folds = [Fold(outlook, question, lists) for outlook in outlooks]
+        predictions = [blind.prediction(cut, clock.after(cut, length)) for cut in cuts]
+        folds = [Fold(prediction, question, lists) for prediction in predictions]
         if not any(len(fold.links[0]) for fold in folds):
             raise LinkcastError("None of the links that are asked for came in the last windows.")
         rows, outcomes = map(list, zip(*(fold.forecast() for fold in folds), strict=True))

@@ -66,7 +66,7 @@ def forecast(
     if backtest and (report or not saved) and not (tested and tested.is_complete):
         tested = add_backtest(forecaster, **arguments)
     lists = Question(**arguments).lists(forecaster.fitted)
-    excerpt = Excerpt(lists.top.outlook, question.per)
+    excerpt = Excerpt(lists.top.prediction, question.per)
     _tell(forecaster, saved, tested, question.as_of, horizon)
     if save:
         models.save_model(forecaster, save, force)

@@ -11,7 +11,7 @@ from linkcast.data.schema import Schema
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.questions import Question
-from linkcast.forecasting.activity import Activity
+from linkcast.forecasting.activity.nodes import Activity
 from linkcast.forecasting.predictor import Predictor
 
 
@@ -22,9 +22,9 @@ def activity(fitted: Fitted, per: Role, horizon: Any, value: Any, as_of: Any) ->
         raise LinkcastError("Activity is about a coming window. Fit a model with task='forecast'.")
     if per == "dst" and not history.schema.has_destinations:
         raise LinkcastError("This log has no destination column. Leave out per='dst' (--per).")
-    column, outlook = value_column(history.schema, value), question.outlook(fitted)
-    predictor = Predictor(fitted.learner.processes, outlook.calibrated(), outlook.window)
-    known = outlook.window.cutoff.known(per)
+    column, prediction = value_column(history.schema, value), question.prediction(fitted)
+    predictor = Predictor(fitted.learner.processes, prediction.calibrated(), prediction.window)
+    known = prediction.window.cutoff.known(per)
     nodes = np.append(history.seen_as(per), known[history.first_events(known) >= len(history)])
     reverse = per == "dst" and not history.symmetric
     columns = Activity(fitted.learner, predictor, reverse, column).of(nodes)

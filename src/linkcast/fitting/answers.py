@@ -12,23 +12,25 @@ from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.lookup import named_pairs, with_window
 from linkcast.fitting.models import lock_of
 from linkcast.fitting.questions import Question
-from linkcast.forecasting.attribution import attribution
 from linkcast.forecasting.embeddings import embed
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.explanation.attribution import attribution
+from linkcast.forecasting.prediction import Prediction
 from linkcast.history import History, Queries, facts
 
 
-def score(outlook: Outlook, pairs: Any, label: Any = None) -> pd.DataFrame:
-    frame, src, dst = named_pairs(outlook.history, pairs)
-    probability, low, high = outlook.with_bounds(src, dst, outlook.estimate(src, dst))
-    labels = Labelling(outlook.history.events, label).columns(src, dst)
-    return with_window(frame.assign(probability=probability, low=low, high=high, **labels), outlook)
+def score(prediction: Prediction, pairs: Any, label: Any = None) -> pd.DataFrame:
+    frame, src, dst = named_pairs(prediction.history, pairs)
+    probability, low, high = prediction.with_bounds(src, dst, prediction.estimate(src, dst))
+    labels = Labelling(prediction.history.events, label).columns(src, dst)
+    return with_window(
+        frame.assign(probability=probability, low=low, high=high, **labels), prediction
+    )
 
 
-def explain(outlook: Outlook, pairs: Any, label: Any = None) -> pd.DataFrame:
-    frame, src, dst = named_pairs(outlook.history, pairs)
-    labelling = Labelling(outlook.history.events, label)
-    base, contributions = attribution(outlook, src, dst)
+def explain(prediction: Prediction, pairs: Any, label: Any = None) -> pd.DataFrame:
+    frame, src, dst = named_pairs(prediction.history, pairs)
+    labelling = Labelling(prediction.history.events, label)
+    base, contributions = attribution(prediction, src, dst)
     values, reasons = contributions.to_numpy(), contributions.columns.to_numpy()
     order = np.argsort(-values, axis=1, kind="stable").ravel()
     pair = np.arange(len(frame)).repeat(len(reasons))
@@ -41,13 +43,13 @@ def explain(outlook: Outlook, pairs: Any, label: Any = None) -> pd.DataFrame:
 
 def raw_scores(fitted: Fitted, pairs: Any, as_of: Any) -> Floats:
     _, src, dst = named_pairs(fitted.history, pairs)
-    value = Question(as_of=as_of).outlook(fitted, raw=True).estimate(src, dst).value
+    value = Question(as_of=as_of).prediction(fitted, raw=True).estimate(src, dst).value
     return value if fitted.model else logit(value)
 
 
-def expected_hits(outlook: Outlook, pairs: Any) -> tuple[float, float, float]:
-    _, src, dst = named_pairs(outlook.history, pairs)
-    return outlook.expected(src, dst, np.ones(len(src)))
+def expected_hits(prediction: Prediction, pairs: Any) -> tuple[float, float, float]:
+    _, src, dst = named_pairs(prediction.history, pairs)
+    return prediction.expected(src, dst, np.ones(len(src)))
 
 
 def pair_facts(history: History, pairs: Any) -> pd.DataFrame:
@@ -58,7 +60,10 @@ def pair_facts(history: History, pairs: Any) -> pd.DataFrame:
 
 
 def embeddings(fitted: Fitted, as_of: Any) -> pd.DataFrame:
-    history, cutoff = fitted.history, Question(as_of=as_of).outlook(fitted, raw=True).window.cutoff
+    history, cutoff = (
+        fitted.history,
+        Question(as_of=as_of).prediction(fitted, raw=True).window.cutoff,
+    )
     nodes = history.known_before(cutoff.time + 1)
     if fitted.model:
         with lock_of(fitted.model):

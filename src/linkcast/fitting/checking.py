@@ -56,11 +56,11 @@ def check(
             f"{show(history.time[-1])}. Update the model with the events up to then, or pass "
             "force=True (--force) if there were none."
         )
-    outlook = fitted.outlook(start, end)
-    estimate = outlook.estimate(src, dst)
+    prediction = fitted.prediction(start, end)
+    estimate = prediction.estimate(src, dst)
     estimate = estimate._replace(value=probability, active=np.maximum(estimate.active, probability))
-    linked = np.isin(pair_keys(src, dst), pair_keys(*outlook.window.labels.links(start, end)))
-    promised, low, high = map(float, outlook.expected(src, dst, np.ones(len(src)), estimate))
+    linked = np.isin(pair_keys(src, dst), pair_keys(*prediction.window.labels.links(start, end)))
+    promised, low, high = map(float, prediction.expected(src, dst, np.ones(len(src)), estimate))
     return Check(promised, low, high, int(linked.sum()), len(src)), (start, end)
 
 

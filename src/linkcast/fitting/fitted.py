@@ -17,7 +17,7 @@ from linkcast.fitting.settings import Settings
 from linkcast.forecasting.calibration import Monotone, Stacked, Stacking, Uncalibrated
 from linkcast.forecasting.labels import MaskedLabels, WindowLabels
 from linkcast.forecasting.learner import Caches, Learner
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.predictor import Estimator, Predictor
 from linkcast.history import History, Scales
 from linkcast.memo import Memo
@@ -137,26 +137,26 @@ class Fitted:
         """The cut-off: the last time that an answer may know of."""
         return self.window(as_of)[self.settings.task == "missing"]
 
-    def outlook(self, cut: int, end: int, raw: bool = False) -> Outlook:
+    def prediction(self, cut: int, end: int, raw: bool = False) -> Prediction:
         """The answers for `(cut, end]` from the events up to `cut`; with `raw`, plain scores."""
-        return self._outlooks.make((cut, end, raw), lambda: self._outlook(cut, end, raw))
+        return self._predictions.make((cut, end, raw), lambda: self._prediction(cut, end, raw))
 
-    def _outlook(self, cut: int, end: int, raw: bool) -> Outlook:
+    def _prediction(self, cut: int, end: int, raw: bool) -> Prediction:
         learner, model = self.learner, self.model
         window, ranks_only = learner.window(cut, end), raw or not self.calibrated
         if model and ranks_only:
             scores = Uncalibrated(scorer_of(model, self.history), cut)
-            return Outlook(window, scores, None, Cut.untrained(), model.candidate_count)
+            return Prediction(window, scores, None, Cut.untrained(), model.candidate_count)
         context = learner.context(cut)
         predictor = Predictor(learner.processes, context, window)
         if not model:
-            return Outlook(window, predictor, None if ranks_only else context, context.retrieval)
+            return Prediction(window, predictor, None if ranks_only else context, context.retrieval)
         scorer = scorer_of(model, self.history)
         if self.settings.evidence:
             stacked: Estimator = Stacked(scorer, predictor, self.stacking)
-            return Outlook(window, stacked, context, context.retrieval)
+            return Prediction(window, stacked, context, context.retrieval)
         monotone = Monotone(scorer, predictor)
-        return Outlook(window, monotone, context, Cut.untrained(), model.candidate_count)
+        return Prediction(window, monotone, context, Cut.untrained(), model.candidate_count)
 
     @cached_property
     def top_ks(self) -> Memo:
@@ -164,7 +164,7 @@ class Fitted:
         return Memo(8)
 
     @cached_property
-    def _outlooks(self) -> Memo:
+    def _predictions(self) -> Memo:
         return Memo(4)
 
     def _labels(self, history: History) -> WindowLabels:

@@ -38,7 +38,7 @@ def recognised_window(
     ends = [end for end in (*fitted.lineage.ends, int(history.time[-1])) if end >= history.time[0]]
     for start in ends[::-1][:_PROBED_ENDS] if len(rows) else ():
         end = history.schema.clock.after(start, length)
-        again = fitted.outlook(start, end).estimate(src[rows], dst[rows]).value
+        again = fitted.prediction(start, end).estimate(src[rows], dst[rows]).value
         if np.allclose(again, probability[rows], rtol=1e-3, atol=0):
             return start, end
     raise LinkcastError(

@@ -69,19 +69,19 @@ class TopLists:
 
     def overall_best(self) -> pd.DataFrame:
         """The best `k` pairs of all the lists together. An undirected pair appears once."""
-        outlook, k = self.top.outlook, self.top.k
-        outlook.calibrated()
+        prediction, k = self.top.prediction, self.top.k
+        prediction.calibrated()
         best = pd.concat([frame.nlargest(2 * k, "probability") for frame in self.frames()])
         best = best.sort_values("probability", ascending=False, kind="stable")
-        if outlook.history.symmetric:
-            lookup = outlook.history.vocabulary.lookup
+        if prediction.history.symmetric:
+            lookup = prediction.history.vocabulary.lookup
             ends = np.sort([lookup(best[end], "src") for end in ("src", "dst")], axis=0)
             best = best[~pd.DataFrame(ends.T).duplicated().to_numpy()]
         best = best.head(k).reset_index(drop=True)
         return best.assign(rank=np.arange(1, len(best) + 1))
 
     def _check_same_log(self) -> None:
-        history = self.top.outlook.history
+        history = self.top.prediction.history
         check_same_log(history.fingerprint(len(history)))
 
     def _chunks(self) -> list[slice]:
@@ -90,22 +90,22 @@ class TopLists:
         return [slice(start, start + step) for start in range(0, count or 1, step)]
 
     def _ids(self, rows: slice, query: Ints, found: Ints) -> dict[str, np.ndarray]:
-        labels = self.top.outlook.history.vocabulary.labels(found)
+        labels = self.top.prediction.history.vocabulary.labels(found)
         src, dst = self.top.retrieval.oriented(self.queries.labels[rows][query], labels)
         return {"src": src, "dst": dst}
 
     def _frame(self, rows: slice) -> pd.DataFrame:
-        outlook, top = self.top.outlook, self.top.of(self.queries.nodes[rows])
-        probability, low, high = outlook.with_bounds(top.src, top.dst, top.estimate)
+        prediction, top = self.top.prediction, self.top.of(self.queries.nodes[rows])
+        probability, low, high = prediction.with_bounds(top.src, top.dst, top.estimate)
         frame = pd.DataFrame(
             {
                 **self._ids(rows, top.query, top.src if self.top.reverse else top.dst),
                 **{"rank": top.rank, "probability": probability, "low": low, "high": high},
-                "is_new": outlook.is_new(top.src, top.dst),
+                "is_new": prediction.is_new(top.src, top.dst),
                 **self.labelling.columns(top.src, top.dst),
                 **({"why": self.why.of(top.src, top.dst)} if self.why else {}),
                 **(top.estimate._asdict() if self.with_estimates else {}),
             },
             copy=False,
         )
-        return with_window(frame, outlook)
+        return with_window(frame, prediction)

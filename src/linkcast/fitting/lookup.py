@@ -11,7 +11,7 @@ from linkcast.data import Role, read_ids, read_pairs
 from linkcast.data.ids import IdColumn, Labels, narrowed
 from linkcast.data.tables.windows import WINDOW
 from linkcast.errors import LinkcastError
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.history import History
 from linkcast.history.features.cutoff import Cutoff
 
@@ -63,9 +63,9 @@ def allowed_nodes(cutoff: Cutoff, ids: Any, role: Role) -> Bools:
     return allowed
 
 
-def with_window(frame: pd.DataFrame, outlook: Outlook) -> pd.DataFrame:
+def with_window(frame: pd.DataFrame, prediction: Prediction) -> pd.DataFrame:
     """The frame, which now knows the window that its probabilities are for."""
-    show, window = outlook.history.schema.clock.format_instant, outlook.window
+    show, window = prediction.history.schema.clock.format_instant, prediction.window
     if not window.labels.finds_missing:
         frame.attrs[WINDOW] = [show(window.cutoff.time), show(window.end)]
     return frame

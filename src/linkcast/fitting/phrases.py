@@ -10,9 +10,9 @@ from linkcast.arrays import Bools, Ints
 from linkcast.data import Clock
 from linkcast.fitting.labelling import Labelling
 from linkcast.fitting.wording import Noun, ago, counted, length_text, nouns, rough_length
-from linkcast.forecasting import ablation
-from linkcast.forecasting.outlook import Outlook
-from linkcast.forecasting.precedents import Precedents
+from linkcast.forecasting.explanation import ablation
+from linkcast.forecasting.explanation.precedents import Precedents
+from linkcast.forecasting.prediction import Prediction
 
 Phrase = Callable[[Ints, Ints], list[str]]
 
@@ -25,14 +25,14 @@ _SHORTEST_GAP, _MISSED_TURNS = 1 / 32, 4
 class Phrases:
     """Words the facts about pairs at one cut-off. `model` is named where its score is a reason."""
 
-    outlook: Outlook
+    prediction: Prediction
     labelling: Labelling
     model: str
     excluded: Bools
 
     def of(self, reason: str) -> Phrase:
         """The function that words one reason."""
-        schema = self.outlook.history.schema
+        schema = self.prediction.history.schema
         columns = [feature.column for feature in schema.features[:3]]
         features = ", ".join(columns + [f"events where {schema.target}"] * bool(schema.target))
         phrases: dict[str, Phrase] = {
@@ -49,11 +49,11 @@ class Phrases:
 
     def history(self, src: Ints, dst: Ints) -> list[str]:
         """How often and when each pair linked, or failing that, linked the other way."""
-        history, known = self.outlook.history, self.outlook.facts(src, dst)
-        back = self.outlook.facts(dst, src)
+        history, known = self.prediction.history, self.prediction.facts(src, dst)
+        back = self.prediction.facts(dst, src)
         count = np.where(known.count > 0, known.count, -back.count)
         last = history.time[np.where(known.count > 0, known.last_event, back.last_event)]
-        cutoff = self.outlook.window.cutoff
+        cutoff = self.prediction.window.cutoff
         ages, gaps = cutoff.time - last, self._precedents.usual_gap(src, dst)
         # A burst of messages is no rhythm, and nor is one that has long lapsed.
         gaps[(gaps < _SHORTEST_GAP * cutoff.horizon) | (ages > _MISSED_TURNS * gaps)] = np.nan
@@ -61,7 +61,7 @@ class Phrases:
 
     def newcomers(self, src: Ints, dst: Ints) -> list[str]:
         """Which ends have no past."""
-        known, (source, destination) = self.outlook.facts(src, dst), self._nouns
+        known, (source, destination) = self.prediction.facts(src, dst), self._nouns
         said = ["", f"new {source.one}", f"new {destination.one}"]
         said.append(f"new {source.one} and {destination.one}")
         return [said[each] for each in (known.src_count == 0) + 2 * (known.dst_count == 0)]
@@ -79,13 +79,13 @@ class Phrases:
         if gap == gap:
             return f"usually every {rough_length(self._clock, gap).removeprefix('1 ')}, last {when}"
         # Under a target, "3 times" would be taken for three targets.
-        times = counted(abs(count), "event" if self.outlook.history.schema.target else "time")
+        times = counted(abs(count), "event" if self.prediction.history.schema.target else "time")
         said = f"{'once' if times == '1 time' else times}{way}, {'last ' * (abs(count) > 1)}{when}"
         return said if count else ""
 
     def _score(self, src: Ints, dst: Ints) -> list[str]:
         """The model's score as a reason. If it is the only one, the pair's past follows it."""
-        alone = ablation.reasons_of(self.outlook) == [ablation.SCORE]
+        alone = ablation.reasons_of(self.prediction) == [ablation.SCORE]
         return [
             f"raised by {self.model}'s score" + f" (so far {past})" * bool(alone and past)
             for past in self.history(src, dst)
@@ -99,7 +99,7 @@ class Phrases:
         follows, beside, shared = self._precedents.cooccurring(src, dst)
         shared[shared == np.where(follows >= 0, follows, beside)] = -1  # That has been said.
         options = [(f"shares {self._nouns[0].many} with {{}}", shared)]
-        if not self.outlook.history.schema.bipartite:
+        if not self.prediction.history.schema.bipartite:
             options.insert(0, ("both link with {}", self._precedents.common_neighbor(src, dst)))
         return self._first(*options)
 
@@ -110,7 +110,7 @@ class Phrases:
         )
 
     def _recent(self, nodes: Ints, reverse: bool) -> list[str]:
-        cutoff, noun = self.outlook.window.cutoff, self._nouns[not reverse]
+        cutoff, noun = self.prediction.window.cutoff, self._nouns[not reverse]
         since = self._clock.after(cutoff.time, cutoff.horizon, -_RECENT_HORIZONS)
         length = length_text(self._clock, _RECENT_HORIZONS * cutoff.horizon)
         verb = "chosen by" if reverse else "chose"
@@ -129,12 +129,12 @@ class Phrases:
 
     @cached_property
     def _precedents(self) -> Precedents:
-        return Precedents(self.outlook.window.cutoff, self.excluded)
+        return Precedents(self.prediction.window.cutoff, self.excluded)
 
     @cached_property
     def _nouns(self) -> tuple[Noun, Noun]:
-        return nouns(self.outlook.history.schema)
+        return nouns(self.prediction.history.schema)
 
     @property
     def _clock(self) -> Clock:
-        return self.outlook.history.schema.clock
+        return self.prediction.history.schema.clock

@@ -19,7 +19,7 @@ from linkcast.fitting.lists import TopLists
 from linkcast.fitting.lookup import Named, allowed_nodes, named_nodes
 from linkcast.fitting.phrases import Phrases
 from linkcast.fitting.why import Why
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.top_k import LIST_LENGTH, TopK
 
 log = logging.getLogger(__name__)
@@ -61,22 +61,22 @@ class Question:
     def window(self, fitted: Fitted) -> tuple[int, int]:
         return fitted.window(self._start(fitted), self.length(fitted))
 
-    def outlook(self, fitted: Fitted, raw: bool = False) -> Outlook:
+    def prediction(self, fitted: Fitted, raw: bool = False) -> Prediction:
         start, end = self.window(fitted)
         if log.isEnabledFor(logging.INFO):
             show = fitted.history.schema.clock.format_instant
             log.info("Looking at the window (%s, %s].", show(start), show(end))
-        outlook = fitted.outlook(fitted.cut(self._start(fitted)), end, raw)
+        prediction = fitted.prediction(fitted.cut(self._start(fitted)), end, raw)
         if note := self.silence(fitted):
             log.warning(note)
-        return outlook
+        return prediction
 
     def silence(self, fitted: Fitted) -> str | None:
         """A warning if the log is silent, up to `as_of`, for longer than its calendar explains."""
         if self.as_of is None:
             return None
         start, end = self.window(fitted)
-        if not fitted.outlook(start, end).window.calendar.is_silent:
+        if not fitted.prediction(start, end).window.calendar.is_silent:
             return None
         show = fitted.history.schema.clock.format_instant
         return (
@@ -89,7 +89,7 @@ class Question:
         asked = self.destinations if self.per == "dst" else self.sources
         queries = named_nodes(fitted.history, asked, self.per)
         if self.per == "dst":
-            queries = Named(*(x[~self.excluded(top.outlook)[queries.nodes]] for x in queries))
+            queries = Named(*(x[~self.excluded(top.prediction)[queries.nodes]] for x in queries))
         why = self.why(fitted) if self.explain else None
         return TopLists(top, queries, Labelling(fitted.history.events, self.label), why)
 
@@ -104,33 +104,36 @@ class Question:
                 "This log has no destination column, so there are no links to rank. Ask for its "
                 "activity (linkcast activity), or read a log that has one and name it with dst=."
             )
-        top = self.top_k(self.outlook(fitted))
-        window = top.outlook.window
+        top = self.top_k(self.prediction(fitted))
+        window = top.prediction.window
         if top.allowed is not window.cutoff.is_known("src" if top.reverse else "dst"):
             return top
         key = window.cutoff.time, window.end, top.k, top.new_only, top.reverse
         return fitted.top_ks.make(key, lambda: top)
 
     def why(self, fitted: Fitted) -> Why:
-        outlook, labelling = self.outlook(fitted), Labelling(fitted.history.events, self.label)
-        phrases = Phrases(outlook, labelling, fitted.settings.model, self.excluded(outlook))
+        prediction, labelling = (
+            self.prediction(fitted),
+            Labelling(fitted.history.events, self.label),
+        )
+        phrases = Phrases(prediction, labelling, fitted.settings.model, self.excluded(prediction))
         return Why(phrases, self.per == "dst")
 
-    def top_k(self, outlook: Outlook) -> TopK:
+    def top_k(self, prediction: Prediction) -> TopK:
         """The search for each list's best `k` among the allowed nodes."""
         reverse = self.per == "dst"
         role: Role = "src" if reverse else "dst"
         choice = self.sources if reverse else self.destinations
-        allowed = allowed_nodes(outlook.window.cutoff, choice, role)
+        allowed = allowed_nodes(prediction.window.cutoff, choice, role)
         if self.exclude is not None and not reverse:
-            allowed = allowed & ~self.excluded(outlook)[:-1]
-        return TopK(outlook, allowed, int(self.k), self.new_only, reverse)
+            allowed = allowed & ~self.excluded(prediction)[:-1]
+        return TopK(prediction, allowed, int(self.k), self.new_only, reverse)
 
-    def excluded(self, outlook: Outlook) -> Bools:
+    def excluded(self, prediction: Prediction) -> Bools:
         """`[nodes + 1]`: the destinations that are never offered. The last is for unknown ids."""
         if self.exclude is None:
-            return np.zeros(outlook.history.node_count + 1, bool)
-        return np.append(allowed_nodes(outlook.window.cutoff, self.exclude, "dst"), False)
+            return np.zeros(prediction.history.node_count + 1, bool)
+        return np.append(allowed_nodes(prediction.window.cutoff, self.exclude, "dst"), False)
 
     def summary(self) -> dict[str, Any]:
         """What tells it from other questions of the same `k` and horizon, as JSON values."""

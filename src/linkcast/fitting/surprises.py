@@ -12,7 +12,7 @@ from linkcast.data import Clock, Events
 from linkcast.data.with_schema import read_unsorted
 from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
-from linkcast.forecasting.surprises import ASPECTS, FEWEST_EVENTS, Judge, Judged
+from linkcast.forecasting.surprises.p_values import ASPECTS, FEWEST_EVENTS, Judge, Judged
 from linkcast.history import History, Queries, facts
 
 FALSE_ALARMS = number("a share above 0 and below 1, such as 0.01", lambda value: 0 < value < 1)

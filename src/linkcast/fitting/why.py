@@ -8,7 +8,7 @@ import pandas as pd
 
 from linkcast.arrays import Ints
 from linkcast.fitting.phrases import Phrases
-from linkcast.forecasting.ablation import (
+from linkcast.forecasting.explanation.ablation import (
     DESTINATION,
     HISTORY,
     NEIGHBORS,
@@ -16,7 +16,7 @@ from linkcast.forecasting.ablation import (
     SOURCE,
     TIMING,
 )
-from linkcast.forecasting.attribution import OBSERVED, attribution
+from linkcast.forecasting.explanation.attribution import OBSERVED, attribution
 
 _LEAST_GAIN = 0.05
 """In log-odds."""
@@ -71,7 +71,7 @@ class Why:
 
     def _gains(self, src: Ints, dst: Ints) -> pd.DataFrame:
         """`[pairs, reasons]`: the contributions to the log-odds, with timing counted as history."""
-        gains = attribution(self.phrases.outlook, src, dst).contributions
+        gains = attribution(self.phrases.prediction, src, dst).contributions
         gains = gains.drop(columns=OBSERVED, errors="ignore")
         if TIMING in gains:
             gains[HISTORY] += gains.pop(TIMING)
@@ -79,7 +79,7 @@ class Why:
             raised = gains[SCORE] > _LEAST_GAIN
             gains = pd.DataFrame({x: raised / place for place, x in enumerate(reasons, 1)})
             if HISTORY in gains:  # A rule reads no link that went the other way.
-                gains[HISTORY] *= self.phrases.outlook.facts(src, dst).count > 0
+                gains[HISTORY] *= self.phrases.prediction.facts(src, dst).count > 0
         return gains if HISTORY in gains else gains.assign(**{HISTORY: 0.0})
 
     def _completed(self, reasons: list[str], src: Ints, dst: Ints) -> list[str]:

@@ -16,7 +16,7 @@ def embed(cutoff: Cutoff, nodes: Ints) -> tuple[Floats, Floats]:
     of the nodes with like attributes, or else 0.
     """
     history, index, count = cutoff.history, cutoff.history.index, cutoff.history.node_count
-    arcs = np.flatnonzero(index.by_pair.following[: cutoff.limit] >= cutoff.limit)
+    arcs = index.latest_arcs(cutoff.count)
     ends = index.src[arcs], index.dst[arcs]
     links = csr_array((np.ones(len(arcs), np.float32), ends), (count, count))
     sent, received = links.sum(axis=1)[:, None], links.sum(axis=0)[:, None]

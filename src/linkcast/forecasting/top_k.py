@@ -9,7 +9,7 @@ import numpy as np
 from linkcast.arrays import Bools, Floats, Ints
 from linkcast.checks import whole
 from linkcast.forecasting.new_pairs import NewPairs
-from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook
+from linkcast.forecasting.prediction import PAIRS_PER_CHUNK, Prediction
 from linkcast.forecasting.predictor import Estimate
 from linkcast.history.compiled import map_in_parallel
 from linkcast.retrieval import Candidates, Cut, Retrieval
@@ -73,7 +73,7 @@ def best_of_each(query: Ints, values: Floats, k: int) -> tuple[Ints, Ints]:
 class TopK:
     """Among the `allowed` nodes. Query nodes are sources, or with `reverse` destinations."""
 
-    outlook: Outlook
+    prediction: Prediction
     allowed: Bools
     k: int
     new_only: bool = False
@@ -81,48 +81,50 @@ class TopK:
 
     @cached_property
     def retrieval(self) -> Retrieval:
-        outlook, needed = self.outlook, _CANDIDATES_PER_PLACE * self.k
-        usual = max(outlook.candidate_count, needed) * (_REVERSE_WIDTH if self.reverse else 1)
+        prediction, needed = self.prediction, _CANDIDATES_PER_PLACE * self.k
+        usual = max(prediction.candidate_count, needed) * (_REVERSE_WIDTH if self.reverse else 1)
         if np.count_nonzero(self.allowed) <= 2 * usual:  # Scoring every pair costs little more.
             fewest = most = 2 * usual
         elif self.reverse:
             fewest = most = usual
         else:
-            sources = max(np.count_nonzero(outlook.window.cutoff.is_known("src")), 1)
+            sources = max(np.count_nonzero(prediction.window.cutoff.is_known("src")), 1)
             fewest = max(min(usual, usual * _MANY_SOURCES // sources), usual * 3 // 10, needed)
             most = max(usual, _MOST_CANDIDATES)
         terms = self.allowed, self.new_only, self.reverse
-        return Retrieval(outlook.window.cutoff, outlook.cut, fewest, *terms, most)
+        return Retrieval(prediction.window.cutoff, prediction.cut, fewest, *terms, most)
 
     @cached_property
     def _generator(self) -> Retrieval | NewPairs:
-        if self.new_only and self.outlook.history.schema.target:
-            return NewPairs(self.retrieval, self.outlook.window.labels)
+        if self.new_only and self.prediction.history.schema.target:
+            return NewPairs(self.retrieval, self.prediction.window.labels)
         return self.retrieval
 
     def of(self, nodes: Ints) -> Ranked:
-        outlook, retrieval = self.outlook, self.retrieval
+        prediction, retrieval = self.prediction, self.retrieval
         finalists = self.k
-        if outlook.history.symmetric:
+        if prediction.history.symmetric:
             # The other orientation costs an exploration for each candidate, so few get it.
             finalists = retrieval.size if retrieval.choice <= retrieval.size else 3 * self.k
         if self.reverse:
             query, src, _ = self.candidates(nodes)
-            scored = self._unsettled(query, src, nodes[query], outlook.one_way(src, nodes[query]))
+            scored = self._unsettled(
+                query, src, nodes[query], prediction.one_way(src, nodes[query])
+            )
         else:
             parts = map_in_parallel(
                 lambda rows: self._best(nodes, rows, finalists), self._chunks(nodes)
             )
             scored = _Scored.joined(parts)
         scored, rank = scored.best(finalists)
-        if outlook.history.symmetric:
-            both = outlook.estimate(scored.src, scored.dst, Estimate(*scored.estimates))
+        if prediction.history.symmetric:
+            both = prediction.estimate(scored.src, scored.dst, Estimate(*scored.estimates))
             scored, rank = scored._replace(estimates=np.stack(both)).best(self.k)
         return Ranked(*scored[:3], rank, Estimate(*scored.estimates))
 
     def for_rules(self) -> "TopK":
         """With the retrieval that a rule has, which owes nothing to the network."""
-        return replace(self, outlook=replace(self.outlook, cut=Cut.untrained()))
+        return replace(self, prediction=replace(self.prediction, cut=Cut.untrained()))
 
     def candidates(self, nodes: Ints) -> Candidates:
         def work(rows: slice) -> tuple[Ints, Ints]:
@@ -137,13 +139,13 @@ class TopK:
     def _best(self, nodes: Ints, rows: slice, k: int) -> _Scored:
         query, dst, explored = self._generator.candidates(nodes[rows], self.k)
         src = nodes[rows][query]
-        estimate = self.outlook.estimator.estimate(src, dst, explored)
+        estimate = self.prediction.estimator.estimate(src, dst, explored)
         return self._unsettled(query + rows.start, src, dst, estimate).best(k)[0]
 
     def _unsettled(self, query: Ints, src: Ints, dst: Ints, estimate: Estimate) -> _Scored:
         scored, settled = (
             _Scored(query, src, dst, np.stack(estimate)),
-            self.outlook.is_settled(src, dst),
+            self.prediction.is_settled(src, dst),
         )
         return scored.take(~settled) if settled.any() else scored
 

@@ -85,6 +85,12 @@ class Index(NamedTuple):
             by_pair=self.by_pair.prefix(size),
         )
 
+    def latest_arcs(self, events: int, most: int | None = None) -> Ints:
+        """An arc for each distinct pair among the first `events` events, or their latest `most`."""
+        first = 0 if most is None else max(events - most, 0) * self.arcs_per_event
+        limit = events * self.arcs_per_event
+        return first + np.flatnonzero(self.by_pair.following[first:limit] >= limit)
+
     def transposed(self) -> Self:
         """With every arc reversed, for look-ups by node. `pair_arcs` still takes the true order."""
         return self._replace(src=self.dst, dst=self.src, by_src=self.by_dst, by_dst=self.by_src)

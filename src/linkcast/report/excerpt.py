@@ -11,7 +11,7 @@ from linkcast.arrays import Ints
 from linkcast.data import Role
 from linkcast.distributed import gather_on_first
 from linkcast.fitting.lists import TopLists
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.predictor import Estimate
 
 ENDS: tuple[Role, Role] = ("src", "dst")
@@ -26,7 +26,7 @@ class Excerpt:
     `per` says whose lists they are. `all_rows` and `all_lists` count the whole forecast.
     """
 
-    outlook: Outlook
+    prediction: Prediction
     per: Role
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     all_rows: int = 0
@@ -35,8 +35,8 @@ class Excerpt:
     """The sum of all rows' probabilities."""
 
     @classmethod
-    def of(cls, outlook: Outlook, per: Role, chunks: Iterable[pd.DataFrame]) -> Self:
-        excerpt = cls(outlook, per)
+    def of(cls, prediction: Prediction, per: Role, chunks: Iterable[pd.DataFrame]) -> Self:
+        excerpt = cls(prediction, per)
         for chunk in chunks:
             excerpt.add(chunk)
         return excerpt
@@ -76,15 +76,15 @@ class Excerpt:
         return rows.drop(columns=list(Estimate._fields), errors="ignore")
 
     def nodes(self) -> tuple[Ints, Ints]:
-        src, dst = (self.outlook.history.vocabulary.lookup(self.rows[end], end) for end in ENDS)
+        src, dst = (self.prediction.history.vocabulary.lookup(self.rows[end], end) for end in ENDS)
         return src, dst
 
     def hits(self) -> tuple[float, ...]:
         """How many rows should come true, and if all of them are here, the 90% range."""
-        if self.outlook.context is None:
+        if self.prediction.context is None:
             return ()
         if len(self.rows) < self.all_rows:
             return (self.promised,)
         kept = [self.rows[name].to_numpy() for name in Estimate._fields if name in self.rows]
         estimate = Estimate(*kept) if len(kept) == len(Estimate._fields) else None
-        return self.outlook.expected(*self.nodes(), np.ones(len(self.rows)), estimate)
+        return self.prediction.expected(*self.nodes(), np.ones(len(self.rows)), estimate)

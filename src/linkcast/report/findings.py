@@ -43,7 +43,7 @@ class Findings:
             clock=fitted.history.schema.clock,
             window=question.window(fitted),
             horizon=length,
-            expected_links=question.outlook(fitted).expected_in_all(),
+            expected_links=question.prediction(fitted).expected_in_all(),
             activity=activity(fitted.history.events, length),
             backtest=tested,
             training_log=pd.DataFrame(fitted.log),

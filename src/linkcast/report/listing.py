@@ -69,7 +69,7 @@ class Listing:
         turned = replace(question, per=per, explain=False, label=None, **every)
         lists = turned.lists(self.fitted, self.fitted.settings.task)
         kept = Named(*(x[: max(excerpt.MOST_ROWS // question.k, 1)] for x in lists.queries))
-        side = Excerpt.of(lists.top.outlook, per, replace(lists, queries=kept).own_frames())
+        side = Excerpt.of(lists.top.prediction, per, replace(lists, queries=kept).own_frames())
         side.all_lists += len(lists.queries.nodes) - len(kept.nodes)
         return side
 

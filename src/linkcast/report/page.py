@@ -51,9 +51,9 @@ def write_report(
         asked = Question(**question)
         if forecast is None:
             lists = replace(asked.lists(fitted), with_estimates=True)
-            forecast = Excerpt.of(lists.top.outlook, asked.per, lists.frames())
+            forecast = Excerpt.of(lists.top.prediction, asked.per, lists.frames())
         elif isinstance(forecast, pd.DataFrame):
-            forecast = Excerpt.of(asked.outlook(fitted), asked.per, [forecast])
+            forecast = Excerpt.of(asked.prediction(fitted), asked.per, [forecast])
         found = Findings.of(fitted, asked, backtest)
         draft.write_text(_render(found, Listing(fitted, asked, forecast)), encoding="utf-8")
 

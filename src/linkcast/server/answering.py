@@ -68,19 +68,19 @@ class Answering:
 
     def scores(self, pairs: list[tuple[Any, Any]], horizon: str | None) -> bytes:
         table = pd.DataFrame(pairs, columns=["src", "dst"], dtype=object)
-        outlook = Question(horizon=horizon).outlook(self.fitted)
-        return _encoded(answers.score(outlook, table).to_dict("records"))
+        prediction = Question(horizon=horizon).prediction(self.fitted)
+        return _encoded(answers.score(prediction, table).to_dict("records"))
 
     def _lists(self, sources: list[str], options: Options) -> list[bytes]:
         top = Question(**options._asdict()).search(self.fitted)
         vocabulary = self.fitted.history.vocabulary
         nodes, ids = vocabulary.lookup(sources, "src"), np.array(sources, object)
         ids[nodes >= 0] = vocabulary.labels(nodes[nodes >= 0])
-        ranked, outlook = top.of(nodes), top.outlook
+        ranked, prediction = top.of(nodes), top.prediction
         columns = (
             *(ids[ranked.query], vocabulary.labels(ranked.dst), ranked.rank),
-            *outlook.with_bounds(ranked.src, ranked.dst, ranked.estimate),
-            outlook.is_new(ranked.src, ranked.dst),
+            *prediction.with_bounds(ranked.src, ranked.dst, ranked.estimate),
+            prediction.is_new(ranked.src, ranked.dst),
         )
         lists: list[list[dict[str, Any]]] = [[] for _ in sources]
         for query, *row in zip(ranked.query, *(x.tolist() for x in columns), strict=True):

@@ -29,8 +29,7 @@ class Affinity(NamedTuple):
     def of(cls, history: History, attributes: Attributes, events: int) -> Self:
         """From the distinct pairs among the latest of the first `events` events."""
         index, tokens = history.index, attributes.matrix(history.node_count + 1)
-        first, limit = np.array([max(events - _MOST_EVENTS, 0), events]) * index.arcs_per_event
-        arcs = first + np.flatnonzero(index.by_pair.following[first:limit] >= limit)
+        arcs = index.latest_arcs(events, _MOST_EVENTS)
         ends = index.src[arcs], index.dst[arcs]
         sources, destinations = (_commonest(tokens, nodes) for nodes in ends)
         sent, received = sources[ends[0]], destinations[ends[1]]

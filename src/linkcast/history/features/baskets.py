@@ -87,7 +87,7 @@ def basket_stop(index: Index, arcs: Ints, at: int) -> int:
 
 
 @subroutine
-def sampled(start: int, stop: int, i: int, taken: int, salt: int) -> int:
+def evenly_spaced(start: int, stop: int, i: int, taken: int, salt: int) -> int:
     """The `i`th of `taken` evenly spaced positions. `salt` keeps ids' order from mattering."""
     count = stop - start
     return start + i if taken == count else start + (i * count + salt % count) // taken

@@ -94,9 +94,12 @@ PAIR_FEATURES, LOCAL_FEATURES = (
 LOCAL_PRIORS = {
     **dict.fromkeys(SIMILARITY_CHANNELS, (0.0, 0.5)),
     **dict.fromkeys(RELATIVE_CHANNELS, (0.0, 2.0)),
-    **{"is_launch": (-1.5, 1.2), "links_with_like": (1.2, 0.6), "affinity": (0.0, 0.3)},
+    **{"is_launch": (-2.0, 1.2), "links_with_like": (1.5, 0.05), "affinity": (0.0, 0.3)},
 }
-"""The mean and the standard deviation of each local feature's weight, before any window is read."""
+"""The mean and the standard deviation of each local feature's weight, before any window is read.
+
+Left free, that of `links_with_like` settles too low to rank a launch's audience well.
+"""
 
 
 def pair_features(pairs: Pairs, blocks: Sequence[Block] = SHIPPED) -> Floats:

@@ -7,7 +7,7 @@ Visits and steps are capped, so a hub costs no more than any other node.
 
 from linkcast.arrays import Floats, Ints
 from linkcast.history.compiled import subroutine
-from linkcast.history.features.baskets import basket_start, basket_stop, sampled
+from linkcast.history.features.baskets import basket_start, basket_stop, evenly_spaced
 from linkcast.history.features.tally import Tally, channel, reach, select_best
 from linkcast.history.index import Index
 from linkcast.history.timelines import arcs_before
@@ -56,7 +56,7 @@ def fill_profile(index: Index, own: Ints, profile: Floats) -> int:
         for i in range(taken):
             row = profile[size + i]
             row[0], row[1], row[2] = (age == 0) / taken, FAST**age / taken, SLOW**age / taken**0.5
-            row[3] = len(own) - 1 - sampled(start, stop, i, taken, own[start])
+            row[3] = len(own) - 1 - evenly_spaced(start, stop, i, taken, own[start])
         stop, size, age = start, size + taken, age + 1
     return size
 
@@ -88,7 +88,7 @@ def _spread(
     taken = min(stop - start, _STEPS)
     last, fast, slow = scale * weights[0], scale * weights[1], scale * weights[2]
     for i in range(taken):
-        arc = arcs[sampled(start, stop, i, taken, visit)]
+        arc = arcs[evenly_spaced(start, stop, i, taken, visit)]
         if arc != visit:
             mass = reach(tally, index.dst[arc])
             mass[column] += last
@@ -112,5 +112,5 @@ def _second_hop(index: Index, limit: int, tally: Tally) -> None:
             end = basket_stop(index, arcs, min(stop + 2, len(arcs) - 1))
             taken = min(end - stop, 3)
             for i in range(taken):
-                item = index.dst[arcs[sampled(stop, end, i, taken, visit)]]
+                item = index.dst[arcs[evenly_spaced(stop, end, i, taken, visit)]]
                 reach(tally, item)[TWO_HOPS] += tally.priority[row] / (len(visits) + 4)

@@ -76,8 +76,7 @@ class Factors(NamedTuple):
 
 def _decayed_graph(index: Index, events: int) -> tuple[Ints, Ints, csr_array]:
     """The sources, the busiest destinations, and each such pair's decayed count, up to 1."""
-    first, limit = np.array([max(events - _MOST_EVENTS, 0), events]) * index.arcs_per_event
-    arcs = first + np.flatnonzero(index.by_pair.following[first:limit] >= limit)
+    arcs, limit = index.latest_arcs(events, _MOST_EVENTS), events * index.arcs_per_event
     weight = np.empty(len(arcs), np.float32)
     _weigh(index, arcs, limit, weight)
     (row, sources), (column, nodes) = map(pd.factorize, (index.src[arcs], index.dst[arcs]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from linkcast.arrays import Floats
 from linkcast.history.compiled import subroutine
-from linkcast.history.features.baskets import basket_start, basket_stop, sampled
+from linkcast.history.features.baskets import basket_start, basket_stop, evenly_spaced
 from linkcast.history.features.cooccurrence import EARLIER, FOLLOWS, LATER, TOGETHER
 from linkcast.history.features.tally import (
     RELATIVE_CHANNELS,
@@ -98,6 +98,6 @@ def _hop(index: Index, pivot: int, cosine: float, limit: int, tally: Tally) -> N
         stop = basket_stop(index, arcs, min(at + _STEPS, len(arcs) - 1))
         taken = min(stop - start, 2 * _STEPS + 1)
         for i in range(taken):
-            arc = arcs[sampled(start, stop, i, taken, visit)]
+            arc = arcs[evenly_spaced(start, stop, i, taken, visit)]
             if arc != visit:
                 reach(tally, index.dst[arc])[_TWO_HOP_COSINE] += weight

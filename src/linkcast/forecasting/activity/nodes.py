@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
+from linkcast.forecasting.activity.occasions import Occasions, marks
+from linkcast.forecasting.activity.pareto_nbd import ParetoNBD
+from linkcast.forecasting.activity.ranges import Errors, Totals, ranges
 from linkcast.forecasting.adaptation import Conditions, Posterior
 from linkcast.forecasting.context import NODE_ROWS, conditions
 from linkcast.forecasting.learner import Learner, is_informative
-from linkcast.forecasting.occasions import Occasions, marks
-from linkcast.forecasting.pareto_nbd import ParetoNBD
 from linkcast.forecasting.predictor import TINY, Predictor
-from linkcast.forecasting.ranges import Errors, Totals, ranges
 from linkcast.forecasting.sampling import Sampler
 from linkcast.forecasting.window import Window
 

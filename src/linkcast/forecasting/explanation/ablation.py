@@ -11,7 +11,7 @@ import numpy as np
 
 from linkcast.arrays import Floats, Ints
 from linkcast.forecasting.calibration import Stacked
-from linkcast.forecasting.outlook import Outlook
+from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.predictor import Estimator, Predictor
 from linkcast.forecasting.window import Inputs, Window
 from linkcast.history.features import tally
@@ -49,9 +49,9 @@ _OF_FEATURE, _OF_LOCAL_FEATURE = (
 )
 
 
-def reasons_of(outlook: Outlook) -> list[str]:
+def reasons_of(prediction: Prediction) -> list[str]:
     """Those that can move this model's answers on this log."""
-    cutoff, estimator = outlook.window.cutoff, outlook.estimator
+    cutoff, estimator = prediction.window.cutoff, prediction.estimator
     if not isinstance(estimator, Predictor | Stacked):
         return [SCORE]
     optional = {

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from linkcast.arrays import Floats, Ints
+from linkcast.forecasting.activity.pareto_nbd import Lives
 from linkcast.forecasting.labels import pair_keys
-from linkcast.forecasting.pareto_nbd import Lives
 from linkcast.forecasting.window import Window
 
 _PER_HORIZON = 32

@@ -23,7 +23,7 @@ _SAMPLED_SOURCES, _SAMPLED_PAIRS = 1500, 40_000
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Prediction:
     """Without a `context`, the estimator only ranks."""
 
     window: Window

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linkcast.arrays import Floats, Ints
-from linkcast.forecasting.anomaly import AnomalyScorer
-from linkcast.forecasting.conformal import rolling_p_values, tail_probability
-from linkcast.forecasting.timing import Timing, timing
+from linkcast.forecasting.surprises.anomaly import AnomalyScorer
+from linkcast.forecasting.surprises.conformal import rolling_p_values, tail_probability
+from linkcast.forecasting.surprises.timing import Timing, timing
 from linkcast.history import History
 from linkcast.history.hashing import hash_rows
 from linkcast.memo import Memo

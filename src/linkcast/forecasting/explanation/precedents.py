@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array, eye_array
 
 from linkcast.arrays import Bools, Floats, Ints
-from linkcast.forecasting.associations import Comparison
+from linkcast.forecasting.explanation.associations import Comparison
 from linkcast.forecasting.labels import pair_keys
 from linkcast.history.features.cutoff import Cutoff
 

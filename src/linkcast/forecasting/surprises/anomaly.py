@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from linkcast.arrays import Floats, Ints
 from linkcast.data import Role
-from linkcast.forecasting.density_ratio import DensityRatio
+from linkcast.forecasting.surprises.density_ratio import DensityRatio
 from linkcast.history import History, Queries, node_evidence
 
 _TRAINING_EVENTS = 20_000

@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.special import logit
 
 from linkcast.arrays import Floats, Ints
-from linkcast.forecasting import ablation
-from linkcast.forecasting.ablation import (
+from linkcast.forecasting.explanation import ablation
+from linkcast.forecasting.explanation.ablation import (
     ATTRIBUTES,
     COOCCURRENCE,
     DESTINATION,
@@ -25,7 +25,7 @@ from linkcast.forecasting.ablation import (
     SOURCE,
     TIMING,
 )
-from linkcast.forecasting.outlook import PAIRS_PER_CHUNK, Outlook
+from linkcast.forecasting.prediction import PAIRS_PER_CHUNK, Prediction
 from linkcast.history.compiled import map_in_parallel
 
 OBSERVED = "already observed"
@@ -47,36 +47,40 @@ class Attribution(NamedTuple):
     """`[pairs, reasons]`"""
 
 
-def attribution(outlook: Outlook, src: Ints, dst: Ints) -> Attribution:
-    outlook.calibrated()
-    reasons = ablation.reasons_of(outlook)
+def attribution(prediction: Prediction, src: Ints, dst: Ints) -> Attribution:
+    prediction.calibrated()
+    reasons = ablation.reasons_of(prediction)
     orders = [[reason for reason in (*order, *_LAST) if reason in reasons] for order in _ORDERS]
     paths = [[frozenset(order[:stop]) for stop in range(len(order) + 1)] for order in orders]
     subsets = list(dict.fromkeys(subset for path in paths for subset in path))
-    log_odds = dict(zip(subsets, _log_odds(outlook, src, dst, subsets), strict=True))
+    log_odds = dict(zip(subsets, _log_odds(prediction, src, dst, subsets), strict=True))
     credit = {reason: np.zeros(len(src)) for reason in reasons}
     for order, path in zip(orders, paths, strict=True):
         for reason, (before, after) in zip(order, pairwise(path), strict=True):
             credit[reason] += (log_odds[after] - log_odds[before]) / len(orders)
-    if outlook.window.labels.finds_missing:
-        credit[OBSERVED] = np.where(outlook.is_settled(src, dst), np.inf, 0)
+    if prediction.window.labels.finds_missing:
+        credit[OBSERVED] = np.where(prediction.is_settled(src, dst), np.inf, 0)
     cold = np.full(1, ablation.COLD, np.int32)
-    return Attribution(float(logit(outlook.estimate(cold, cold).value[0])), pd.DataFrame(credit))
+    return Attribution(float(logit(prediction.estimate(cold, cold).value[0])), pd.DataFrame(credit))
 
 
-def _log_odds(outlook: Outlook, src: Ints, dst: Ints, subsets: Sequence[frozenset[str]]) -> Floats:
-    """As in `Outlook.estimate`, an undirected pair gets the mean over its two orientations."""
-    probability = _one_way(outlook, src, dst, subsets)
-    if outlook.history.symmetric:
+def _log_odds(
+    prediction: Prediction, src: Ints, dst: Ints, subsets: Sequence[frozenset[str]]
+) -> Floats:
+    """As in `Prediction.estimate`, an undirected pair gets the mean over its two orientations."""
+    probability = _one_way(prediction, src, dst, subsets)
+    if prediction.history.symmetric:
         mirrored = [frozenset(_MIRRORED.get(x, x) for x in subset) for subset in subsets]
-        probability = (probability + _one_way(outlook, dst, src, mirrored)) / 2
+        probability = (probability + _one_way(prediction, dst, src, mirrored)) / 2
     return logit(probability)
 
 
-def _one_way(outlook: Outlook, src: Ints, dst: Ints, subsets: Sequence[frozenset[str]]) -> Floats:
+def _one_way(
+    prediction: Prediction, src: Ints, dst: Ints, subsets: Sequence[frozenset[str]]
+) -> Floats:
     order = np.argsort(src, kind="stable")
     chunks = [order[at : at + PAIRS_PER_CHUNK] for at in range(0, len(src), PAIRS_PER_CHUNK)]
     parts = map_in_parallel(
-        lambda rows: ablation.ablated(outlook.estimator, src[rows], dst[rows], subsets), chunks
+        lambda rows: ablation.ablated(prediction.estimator, src[rows], dst[rows], subsets), chunks
     )
     return np.hstack([np.zeros((len(subsets), 0)), *parts])[:, np.argsort(order)]

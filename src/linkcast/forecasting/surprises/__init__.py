@@ -1,0 +1,1 @@
+"""How unusual each new event is, as a p-value."""
