@@ -155,6 +155,9 @@ def test_tables_show_spread_gaps_and_the_papers_figure(runner):
         runner.results.add(Record.made_now(run, "digest", "cpu", {"mrr": mrr}))
     text = Report(Experiment("gsnop", "table-2", "", entries, ""), runner.results).markdown()
     assert "| TGN | 0.600 ± 0.141, n=2 (0.859) |\n| JODIE | not run (0.810) |" in text
+    assert "In brackets" in text
+    ours = Report(Experiment("gsnop", "table-ode", "", entries, ""), runner.results)
+    assert "In brackets" not in ours.markdown()
 
 
 def test_a_figure_is_drawn(runner, tmp_path):

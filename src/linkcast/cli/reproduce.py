@@ -77,7 +77,7 @@ def _make_folder(out: Path) -> None:
 def _show(report: "Report") -> None:
     experiment = report.experiment
     heading(f"{experiment.name}: {experiment.title}")
-    say(experiment.caption)
+    say(report.caption)
     for title, table in report.tables():
         show_table(table, title)
     for line in report.choices():

@@ -34,7 +34,7 @@ _NETWORKS = {
 _experiment = partial(
     Experiment,
     "dyglib",
-    caption="Mean ± sd over seeds. In brackets: the published figure.",
+    caption="Mean ± sd over seeds.",
     scale=100,
     digits=2,
 )

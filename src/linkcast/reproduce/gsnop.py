@@ -120,8 +120,7 @@ def _figure_6() -> Iterator[Entry]:
 experiment = partial(
     Experiment,
     "gsnop",
-    caption=f"Mean ± sd over seeds, on a fixed sample of {TEST_SAMPLE:,} test events. "
-    "In brackets: the paper's figure.",
+    caption=f"Mean ± sd over seeds, on a fixed sample of {TEST_SAMPLE:,} test events.",
 )
 
 EXPERIMENTS = [

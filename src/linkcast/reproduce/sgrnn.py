@@ -121,9 +121,7 @@ def _preset() -> Iterator[Entry]:
         yield Entry(row, DATASETS[dataset].title, [run], metrics, seeds=range(3), priority=1)
 
 
-_experiment = partial(
-    Experiment, "sgrnn", caption="Mean ± sd over seeds. In brackets: the paper's figure."
-)
+_experiment = partial(Experiment, "sgrnn", caption="Mean ± sd over seeds.")
 _in_percent = partial(_experiment, scale=100, digits=2)
 _FORECAST = (*SMALL, "social-evolution")
 

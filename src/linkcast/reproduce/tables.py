@@ -26,9 +26,14 @@ class Report:
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """`panel, row, column, metric, mean, sd, runs, planned, published`: one for each number."""
+        """A row for each number: its place, `metric`, `mean`, `sd`, `runs` and `published`."""
         ours = pd.DataFrame(x for entry in self.experiment.entries for x in self._points(entry))
         return ours.merge(_published(self.experiment), how="left", on=[*_PLACE, "metric"])
+
+    @property
+    def caption(self) -> str:
+        quotes = self.points["published"].notna().any()
+        return self.experiment.caption + " In brackets: the published figure." * bool(quotes)
 
     def tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
         """A title and a table of text for each panel and metric."""
@@ -51,7 +56,7 @@ class Report:
             f"**{title}**\n\n" * bool(title) + _markdown(table) for title, table in self.tables()
         ]
         notes = "\n".join(f"- {line}" for line in self.choices())
-        return "\n\n".join(filter(None, [self.experiment.caption, *tables, notes])) + "\n"
+        return "\n\n".join(filter(None, [self.caption, *tables, notes])) + "\n"
 
     def _points(self, entry: Entry) -> Iterator[dict[str, Any]]:
         finished = [run for run in self.results.chosen(entry) if run in self.results]
@@ -63,12 +68,13 @@ class Report:
                 "metric": metric,
                 "mean": values.mean(),
                 "sd": values.std(),
+                "is_count": name == "epochs" or name.startswith("links_"),
                 "runs": len(finished),
                 "planned": len(entry.seeds),
             }
 
     def _text(self, point: Any) -> str:
-        digits = 0 if point.mean >= 1000 else self.experiment.digits
+        digits = 0 if point.is_count else self.experiment.digits
         if math.isnan(point.mean):
             ours = "–" if point.runs else NOT_RUN
         else:
