@@ -59,8 +59,10 @@ def check_long_enough(events: Events, horizon: int) -> None:
     if extent < MIN_HORIZONS * horizon or extent - step < horizon:
         half = extent // 2
         longest = max(half - half % step if step.months else clock.round_duration(half), step)
+        day = clock.day or extent
+        covered = extent - extent % day if extent > 2 * day else extent
         raise LinkcastError(
-            f"The log covers {clock.format_duration(extent)}, too little for a horizon of "
+            f"The log covers {clock.format_duration(covered)}, too little for a horizon of "
             f"{clock.format_duration(horizon)}: a forecast needs two horizons of history. "
             f"Use a horizon of {clock.format_duration(longest)} or less, or add older events."
         )

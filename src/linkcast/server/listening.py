@@ -37,7 +37,6 @@ def serve(
             raise LinkcastError(f"{path} gives no forecasts. Serve a model from linkcast forecast.")
         # Loads the kernels that an update needs, ahead of one.
         History(fitted.history.events[:1], fitted.history.index.scales).copy()
-        lookup.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
         config = uvicorn.Config(
             application(Service(live), token),
             log_level="warning",
@@ -48,6 +47,7 @@ def serve(
         )
         config.load()
         with _listening(family, address) as listener, single_threaded_blas():
+            lookup.log.setLevel(logging.ERROR)  # A site's new visitors are no cause for a warning.
             _favour_answers()
             name = f"[{host}]" if ":" in host else host
             ready(f"http://{name}:{listener.getsockname()[1]}")
