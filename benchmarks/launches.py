@@ -4,7 +4,7 @@ python -m benchmarks.launches --data DIR [--models ...] [--period validation]
 
 A launch is a product first sold in the window. Its description and price are those of that sale.
 `plain` is `auto` without attributes. `columns` takes them from the log's columns, and is then told
-of the launches. `catalogue` has one table of all products. `--tune` chooses the peers' settings
+of the launches, with the date. `catalogue` has one table of all products. `--tune` chooses the peers' settings
 again, on validation.
 """
 
@@ -82,7 +82,7 @@ class Shop:
         top = model.forecast(self.window.active_ids(), new_only=True, as_of=self.cut)
         launches, lookup = self.catalogue.loc[self.launches], self.events.vocabulary.lookup
         if way == "columns":
-            model.update(nodes=launches)
+            model.update(nodes=launches.assign(since=self.cut)[["StockCode", "since", *ABOUT]])
         asked = {"destinations": launches["StockCode"], "per": "dst", "as_of": self.cut}
         found = model.forecast(k=AUDIENCE, **asked)
         print(f"{way} promised {found['probability'].sum():.0f} hits.", file=sys.stderr)

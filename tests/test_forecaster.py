@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
+from linkcast.data import write_table
 from linkcast.forecasting.context import Context
 from linkcast.storage import read_state, write_state
 from tests.logs import all_pairs, habit_log
@@ -254,3 +255,9 @@ def test_a_saved_model_learns_nothing_again(model, tmp_path, monkeypatch):
     later.save(tmp_path / "model")
     monkeypatch.delattr(Context, "after")
     pd.testing.assert_frame_equal(lc.load(tmp_path / "model").forecast(), later.forecast())
+
+
+def test_float_ids_survive_a_forecast_written_as_csv(tmp_path):
+    forecast = pd.DataFrame({"src": [1.0], "dst": [4006381333931.0], "probability": [1 / 3]})
+    write_table(forecast, tmp_path / "forecast.csv")
+    assert f"4006381333931.0,{1 / 3}" in (tmp_path / "forecast.csv").read_text()

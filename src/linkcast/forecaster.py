@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -483,6 +484,10 @@ class Forecaster:
     def training_log(self) -> pd.DataFrame:
         """A row for each epoch of a paper's model. `auto` and the rules have none."""
         return pd.DataFrame(self.fitted.log or {name: [] for name in _LOG_COLUMNS})
+
+    def __copy__(self) -> Self:
+        """A deep copy, since two models that number new ids differently can't share caches."""
+        return deepcopy(self)
 
     def __repr__(self) -> str:
         if self._fit is None:

@@ -1,8 +1,8 @@
-"""A small cache that threads may share."""
+"""Small caches that threads may share."""
 
 from collections.abc import Callable, Hashable
 from copy import copy
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 T = TypeVar("T")
 
@@ -38,3 +38,16 @@ class Memo:
         """The value, computed if it isn't held."""
         value = self.get(key)
         return self.put(key, compute()) if value is None else value
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without Python 3.11's one lock for all instances."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

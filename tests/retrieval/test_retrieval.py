@@ -61,9 +61,20 @@ def test_past_launches_teach_how_well_an_announced_one_sells():
     past, later = log[time < 120], log[time >= 120]
     launches = later[~later.item.isin(past.item)].drop_duplicates(["user", "item"])
     model = lc.Forecaster(horizon=10).fit(lc.read_events(past, dst_attributes="aisle"))
-    model.update(nodes=launches[["item", "aisle"]].drop_duplicates())
+    model.update(nodes=launches.assign(since=119)[["item", "since", "aisle"]].drop_duplicates())
     scored = model.score(all_pairs(range(300), launches.item.unique()))
     assert 0.3 < scored.probability.sum() / len(launches) < 1.5
+
+
+def test_products_that_never_sell_are_not_taken_for_launches():
+    random, days, events = np.random.default_rng(0), 84, 6000
+    time, user = np.arange(events) * days // events, random.integers(150, size=events)
+    item = random.integers(60 + 3 * time)
+    log = pd.DataFrame({"user": user, "item": item, "time": time, "aisle": item % 8})
+    unsold = pd.DataFrame({"item": 1000 + np.arange(20), "aisle": np.arange(20) % 8})
+    model = lc.Forecaster(horizon=7).fit(lc.read_events(log, dst_attributes="aisle", nodes=unsold))
+    assert model.forecast().dst.isin(unsold.item).mean() < 0.02
+    assert model.activity("dst").set_index("id").probability[unsold.item].mean() < 0.15
 
 
 def test_a_busy_source_gets_more_candidates_than_an_idle_one(model):

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from linkcast.arrays import Floats
 from linkcast.forecasting.network import GROUPS, Network, rungs
@@ -17,9 +18,7 @@ from linkcast.forecasting.sampling import Rows
 from linkcast.forecasting.window import Inputs
 from linkcast.memo import Memo
 
-_NEWTON_STEPS, _CLOSE_ENOUGH = 8, 0.5
-_LONGEST_STEP = 2.0
-"""No Newton step moves the log-odds by more than this, in root mean square."""
+_NEWTON_STEPS, _HALVINGS, _CLOSE_ENOUGH = 8, 10, 0.5
 _MOST_ELAPSED = 4.0
 _USUAL_HITS, _MOST_LOOSENED = 800, 2.5
 
@@ -175,19 +174,29 @@ def newton(
     design: Floats, offset: Floats, hits: Floats, trials: Floats,
     precision: Floats, information: Floats, start: Floats,
 ) -> tuple[Floats, Floats]:  # fmt: skip
-    """The mode of a binomial regression under a Gaussian prior, and the curvature there."""
+    """The mode of a binomial regression under a Gaussian prior, and the curvature there.
+
+    Where links are rare a full step may overshoot, so each is halved until the loss falls.
+    """
+
+    def loss(logits: Floats, at: Floats) -> float:
+        surprise = trials @ np.logaddexp(0, logits) - hits @ logits
+        return float(surprise + at @ (precision @ at / 2 - information))
+
     mode, kind = start.astype(np.float64), design.dtype
-    sign = 2 * hits - trials
+    logits = (design @ mode.astype(kind) + offset).astype(np.float64)
+    least = loss(logits, mode)
     for _ in range(_NEWTON_STEPS):
-        half = np.tanh((design @ mode.astype(kind) + offset) / 2)
-        weighted = design * np.sqrt(trials * (1 - half**2) / 4).astype(kind)[:, None]
+        chance = expit(logits)
+        weighted = design * np.sqrt(trials * chance * (1 - chance)).astype(kind)[:, None]
         curvature = weighted.T @ weighted + precision
-        gradient = (
-            ((sign - trials * half) / 2).astype(kind) @ design + information - precision @ mode
-        )
+        gradient = (hits - trials * chance).astype(kind) @ design + information - precision @ mode
         step = np.linalg.solve(curvature, gradient)
-        moved = np.sqrt(np.sum((design @ step.astype(kind)) ** 2) / max(len(design), 1))
-        mode += step / max(moved / _LONGEST_STEP, 1)
-        if step @ gradient < _CLOSE_ENOUGH + 1e-3 * len(design):
+        moved = design @ step.astype(kind)
+        for size in 0.5 ** np.arange(_HALVINGS):
+            if (tried := loss(logits + size * moved, mode + size * step)) <= least:
+                mode, logits, least = mode + size * step, logits + size * moved, tried
+                break
+        if step @ gradient < _CLOSE_ENOUGH + 1e-3 * len(design) * (size == 1):
             break
     return mode, curvature

@@ -130,7 +130,7 @@ def _row_budget(window: Window) -> int:
     """The windows just before the fit get more than their share, as they will count the most."""
     labels = window.labels
     age = (labels.origin - window.end) / labels.horizon
-    share = 1 if age < -0.5 else max(_NEWEST_SHARE * _SHARE_DECAY**age, _LEAST_SHARE)
+    share = 1 if age < 0 else max(_NEWEST_SHARE * _SHARE_DECAY**age, _LEAST_SHARE)
     return int(max(share * min(window.cutoff.count / _EVENTS_PER_ROW, _MOST_ROWS), _FEWEST_ROWS))
 
 

@@ -47,10 +47,14 @@ class Learner:
         cutoff = Cutoff(self.labels.history, cut, self.labels.horizon, self.caches.tables)
         return Window(self.labels, cutoff, end, self.step)
 
-    def past_window(self, start: int, end: int) -> Window:
-        """As it is learned from. Missing links are sought at a snapshot's end."""
+    def past_window(self, start: int, end: int, launches: bool = True) -> Window:
+        """As it is learned from. Missing links are sought at a snapshot's end.
+
+        With `launches`, the destinations that are first listed during it count as announced.
+        """
         labels, cut = self.labels, end if self.labels.finds_missing else start
-        cutoff = Cutoff(labels.shown, cut, labels.horizon, self.caches.tables, launches_until=end)
+        listed_by = end if launches else None
+        cutoff = Cutoff(labels.shown, cut, labels.horizon, self.caches.tables, listed_by)
         return Window(labels, cutoff, end, self.step)
 
     def past(self, time: int) -> list[tuple[int, int]]:

@@ -88,7 +88,7 @@ class TopK:
         elif self.reverse:
             fewest = most = usual
         else:
-            sources = max(np.count_nonzero(prediction.window.cutoff.is_known("src")), 1)
+            sources = int(np.count_nonzero(prediction.window.cutoff.is_known("src"))) or 1
             fewest = max(min(usual, usual * _MANY_SOURCES // sources), usual * 3 // 10, needed)
             most = max(usual, _MOST_CANDIDATES)
         terms = self.allowed, self.new_only, self.reverse

@@ -9,7 +9,7 @@ from linkcast.reproduce.experiment import Run
 
 CHANGES = {
     **{"apan": 1, "dysat": 1, "tgat": 1, "tgn": 1},
-    **{"auto": 1, "vgae": 1, "si-sgrnn": 1, "si-vgrnn": 1},
+    **{"auto": 2, "vgae": 1, "si-sgrnn": 1, "si-vgrnn": 1},
 }
 """How often the results of each model, encoder or protocol have changed. Add 1 when they do."""
 

@@ -86,8 +86,8 @@ def _write_text(chunks: Iterable[pd.DataFrame], stream: IO[str], kind: str) -> i
 
 
 def _with_floats_as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """Arrow prints a float six times as fast as pandas does, and to the same precision."""
-    floats = frame.select_dtypes(float).columns
+    """Arrow prints probabilities six times as fast as pandas. It would give an id an exponent."""
+    floats = frame.select_dtypes(np.float64).columns.intersection(["probability", "low", "high"])
     arrow = frame.astype(dict.fromkeys(floats, "float64[pyarrow]"))
     return arrow.astype(dict.fromkeys(floats, "large_string[pyarrow]"))
 

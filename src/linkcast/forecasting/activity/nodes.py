@@ -86,7 +86,7 @@ class Activity:
         ended = [(cut, held) for cut, held in self._contexts if first <= cut <= cutoff.now - length]
         found = [np.zeros((2, 0))]
         for cut, context in ended[-_BACK_TESTS:]:
-            past = self.learner.past_window(cut, cut + length)
+            past = self.learner.past_window(cut, cut + length, launches=False)
             if not is_informative(past):
                 continue
             node, _, value = marks(past, cut, past.end, self.reverse, self.column)
@@ -123,9 +123,9 @@ class Activity:
         bounds, memo = learner.past(window.cutoff.time), learner.caches.nodes
         contexts = [(int(window.cutoff.history.time[0]) - 1, NodeContext(None, *starts))]
         for (start, end), key in zip(bounds, learner.keys(bounds), strict=True):
-            context = memo.get((key, self.reverse)) or memo.put(
-                (key, self.reverse), self._after(contexts[-1][1], learner.past_window(start, end))
-            )
+            if (context := memo.get((key, self.reverse))) is None:
+                past = learner.past_window(start, end, launches=False)
+                context = memo.put((key, self.reverse), self._after(contexts[-1][1], past))
             contexts.append((end, context))
         return contexts
 

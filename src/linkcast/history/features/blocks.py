@@ -56,16 +56,18 @@ def _factors(pairs: Pairs) -> Floats:
 
 
 def _content(pairs: Pairs) -> Floats:
-    """Whether the destination is a launch, the source's links with its like, and the affinity."""
+    """`CONTENT_FEATURES`. A destination without links is either announced or long unsold."""
     cutoff, out = pairs.cutoff, np.zeros((len(pairs.src), len(CONTENT_FEATURES)), np.float32)
     if cutoff.attributes.tokens:
         sent = pairs.of_each(pairs.source[:, NODE_FEATURES.index("out_decayed0")])
         links = np.expm1(sent / counts.LOG_SCALE) / counts.COUNT_RESOLUTION
         likeness = pairs.attributes[:, ATTRIBUTE_FEATURES.index("like_all_partners")]
-        out[:, 0] = pairs.destination[:, WINDOW_COUNTS.index("in_count")] == 0
-        out[:, 1] = out[:, 0] * np.log1p(10 * links * likeness**2)
+        unlinked = pairs.destination[:, WINDOW_COUNTS.index("in_count")] == 0
+        announced = cutoff.is_announced[pairs.dst]
+        out[:, 0], out[:, 1] = unlinked & announced, unlinked & ~announced
+        out[:, 2] = unlinked * np.log1p(10 * links * likeness**2)
         run = pairs.of_each(np.arange(len(pairs.sources)))
-        out[:, 2] = cutoff.affinity.scores(pairs.sources, run, pairs.dst)
+        out[:, 3] = cutoff.affinity.scores(pairs.sources, run, pairs.dst)
     return out
 
 
@@ -73,7 +75,7 @@ def _prefixed(prefix: str, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"{prefix}_{name}" for name in names)
 
 
-CONTENT_FEATURES = ("is_launch", "links_with_like", "affinity")
+CONTENT_FEATURES = ("is_launch", "is_unsold", "links_with_like", "affinity")
 
 SHIPPED = (
     Block("source", _prefixed("src", NODE_FEATURES), lambda pairs: pairs.of_each(pairs.source)),
@@ -94,7 +96,8 @@ PAIR_FEATURES, LOCAL_FEATURES = (
 LOCAL_PRIORS = {
     **dict.fromkeys(SIMILARITY_CHANNELS, (0.0, 0.5)),
     **dict.fromkeys(RELATIVE_CHANNELS, (0.0, 2.0)),
-    **{"is_launch": (-2.0, 1.2), "links_with_like": (1.5, 0.05), "affinity": (0.0, 0.3)},
+    **{"is_launch": (-2.0, 2.0), "is_unsold": (-2.0, 2.0)},
+    **{"links_with_like": (1.5, 0.05), "affinity": (0.0, 0.3)},
 }
 """The mean and the standard deviation of each local feature's weight, before any window is read.
 

@@ -34,8 +34,8 @@ class Cutoff:
     tables: Memo = field(default_factory=lambda: Memo(4))
     """Factors and attributes, which many cut-offs share."""
     launches_until: int | None = None
-    """For learning: a node that is first listed by this later time counts as listed already. So
-    past launches teach what to expect of one that a user announces."""
+    """For learning: a node that is first listed by this later time has its attributes already,
+    and is known as a destination. So past launches teach what to expect of an announced one."""
 
     @cached_property
     def count(self) -> int:
@@ -78,6 +78,14 @@ class Cutoff:
         events = Factors.events_used(self.count)
         key = "affinity", self.history.fingerprint(events, self.time), *self._node_table_key
         return self.tables.make(key, lambda: Affinity.of(self.history, self.attributes, events))
+
+    @cached_property
+    def is_announced(self) -> Bools:
+        """`[nodes + 1]`: whether each was first listed within the last horizon, or is a launch."""
+        table, announced = self.history.nodes, np.zeros(self.history.node_count + 1, bool)
+        announced[table.node[table.since <= self._listed_by]] = True
+        announced[table.node[table.since <= self.time - self.horizon]] = False
+        return announced
 
     def node_cache(self, columns: int) -> tuple[Floats, Bools]:
         """A row for each node and for node -1, and whether it has been filled."""

@@ -1,7 +1,6 @@
 """A batch of pairs at a cut-off, with the results that several feature blocks share."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from linkcast.history.features.attributes import ATTRIBUTE_FEATURES, compare_att
 from linkcast.history.features.cutoff import Cutoff
 from linkcast.history.features.neighborhood import empty_profile, neighborhood
 from linkcast.history.features.nodes import WINDOW_COUNTS, node_counts, node_features
+from linkcast.memo import lazy
 
 _CACHED_FROM = 2048
 """With this many pairs, destinations' counts are kept for the next question."""
@@ -27,12 +27,12 @@ class Pairs:
     retrieved: Floats | None = None
     """Their `EXPLORED` features, where retrieval has found them already."""
 
-    @cached_property
+    @lazy
     def offsets(self) -> Ints:
         """Where each run of one source starts, and the end."""
         return as_longs(np.append(np.flatnonzero(np.diff(self.src, prepend=-2)), len(self.src)))
 
-    @cached_property
+    @lazy
     def sources(self) -> Ints:
         return as_nodes(self.src[self.offsets[:-1]])
 
@@ -40,18 +40,18 @@ class Pairs:
     def ends(self) -> tuple[Ints, Ints]:
         return as_nodes(self.src), as_nodes(self.dst)
 
-    @cached_property
+    @lazy
     def explored(self) -> Floats:
         if self.retrieved is not None:
             return self.retrieved
         return neighborhood(self.cutoff, self.sources, self.offsets, self.dst)
 
-    @cached_property
+    @lazy
     def source(self) -> Floats:
         """`[sources, NODE_FEATURES]`"""
         return node_features(self.cutoff, self.sources)
 
-    @cached_property
+    @lazy
     def destination(self) -> Floats:
         """`[pairs, WINDOW_COUNTS]`"""
         cutoff, index = self.cutoff, self.cutoff.history.index
@@ -63,7 +63,7 @@ class Pairs:
         is_held[missing] = True
         return table.take(self.dst, axis=0)
 
-    @cached_property
+    @lazy
     def attributes(self) -> Floats:
         """`[pairs, ATTRIBUTE_FEATURES]`"""
         cutoff, out = self.cutoff, np.zeros((len(self.src), len(ATTRIBUTE_FEATURES)), np.float32)
