@@ -4,8 +4,8 @@ python -m benchmarks.launches --data DIR [--models ...] [--period validation]
 
 A launch is a product first sold in the window. Its description and price are those of that sale.
 `plain` is `auto` without attributes. `columns` takes them from the log's columns, and is then told
-of the launches, with the date. `catalogue` has one table of all products. `--tune` chooses the peers' settings
-again, on validation.
+of the launches, with the date. `catalogue` has one table of all products. `--tune` chooses the
+peers' settings again, on validation.
 """
 
 import argparse

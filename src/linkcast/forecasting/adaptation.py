@@ -36,7 +36,10 @@ class Prior(NamedTuple):
 
 
 class Posterior(NamedTuple):
+    """What one network has learned from a log's past windows."""
+
     state: Floats
+    """The GRU's."""
     precision: Floats
     information: Floats
     """The natural parameters of the windows' likelihood."""
@@ -53,6 +56,8 @@ class Conditions(NamedTuple):
 
 
 class Logits(NamedTuple):
+    """Log-odds, one for each row."""
+
     mean: Floats
     spread: Floats
     """The standard deviation that z gives it."""

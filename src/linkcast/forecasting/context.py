@@ -44,6 +44,8 @@ class Levels(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
+    """The posteriors, the retrieval's cut and the errors after some windows."""
+
     cut: int | None
     """Of the last window that was read."""
     activity: Posterior

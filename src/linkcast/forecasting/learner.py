@@ -36,7 +36,7 @@ class Caches:
 
 @dataclass(frozen=True)
 class Learner:
-    """`step` is the grid that the log's times lay on when it was fitted."""
+    """Reads a log's past windows into contexts. `step` is the grid of the fitted times."""
 
     labels: WindowLabels
     step: int

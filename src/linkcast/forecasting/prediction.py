@@ -24,7 +24,7 @@ _SAMPLED_SOURCES, _SAMPLED_PAIRS = 1500, 40_000
 
 @dataclass(frozen=True)
 class Prediction:
-    """Without a `context`, the estimator only ranks."""
+    """An estimator for one window, with bounds and totals. Without a `context`, it only ranks."""
 
     window: Window
     estimator: Estimator

@@ -34,6 +34,8 @@ class Estimator(Protocol):
 
 @dataclass(frozen=True)
 class Predictor:
+    """The default model's estimator: the shipped networks under one context."""
+
     processes: Processes
     context: Context
     window: Window

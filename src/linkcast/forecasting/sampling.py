@@ -46,6 +46,8 @@ class PairSample(NamedTuple):
 
 
 class Sampler:
+    """Draws one window's training rows. The same history gives the same rows."""
+
     def __init__(self, window: Window) -> None:
         self.window, self.cutoff = window, window.cutoff
         # Seeded by what the history holds, not by when it is, so the unit of time doesn't matter.

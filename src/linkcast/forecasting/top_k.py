@@ -81,6 +81,7 @@ class TopK:
 
     @cached_property
     def retrieval(self) -> Retrieval:
+        """With the fewest candidates that an idle query node gets, and the most for a busy one."""
         prediction, needed = self.prediction, _CANDIDATES_PER_PLACE * self.k
         usual = max(prediction.candidate_count, needed) * (_REVERSE_WIDTH if self.reverse else 1)
         if np.count_nonzero(self.allowed) <= 2 * usual:  # Scoring every pair costs little more.
@@ -92,7 +93,7 @@ class TopK:
             fewest = max(min(usual, usual * _MANY_SOURCES // sources), usual * 3 // 10, needed)
             most = max(usual, _MOST_CANDIDATES)
         terms = self.allowed, self.new_only, self.reverse
-        return Retrieval(prediction.window.cutoff, prediction.cut, fewest, *terms, most)
+        return Retrieval(prediction.window.cutoff, prediction.cut, fewest, *terms, most=most)
 
     @cached_property
     def _generator(self) -> Retrieval | NewPairs:

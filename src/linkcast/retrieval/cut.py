@@ -59,6 +59,7 @@ class Cut(NamedTuple):
 
 
 def _added(sums: Floats, features: Floats, columns: list[int], group: Ints, y: Floats) -> Floats:
+    """`sums`, faded, with more rows. The last of `columns` is a count, and enters as "is 0"."""
     table = np.vstack([features[:, columns].T, y])
     table[-2] = table[-2] == 0
     sizes = np.bincount(group).clip(1)

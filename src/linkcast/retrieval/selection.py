@@ -131,6 +131,7 @@ def weigh_nodes(index: Index, weights: Floats, nodes: Ints, limit: int, out: Flo
 
 @subroutine
 def _weigh_node(index: Index, weights: Floats, node: int, limit: int) -> np.floating:
+    """`weights` are those of the cut's `NODE_TERMS`. It is never 0, which means not yet weighed."""
     score = 1e-6 + (0 if len(arcs_before(index.by_dst, node, limit)) else weights[4])
     for term, scale in enumerate((0, 1, 2, 1)):
         count = _decayed(index, index.by_dst if term < 3 else index.by_src, node, limit, scale)

@@ -117,6 +117,7 @@ class Cutoff:
 
     @cached_property
     def _known(self) -> tuple[Bools, Bools]:
+        """Of sources and of destinations. Launches as sources would all seem sure to be active."""
         known = self.history.is_known_before(self.time + 1)
         sources = known & self.history.can_take("src")
         known[self.history.nodes.node[self.history.nodes.since <= self._listed_by]] = True
@@ -132,6 +133,7 @@ class Cutoff:
 
     @property
     def _node_table_key(self) -> tuple[int, int]:
+        """Hashes of the node table alone, up to each of the two times."""
         return self.history.fingerprint(0, self.time), self.history.fingerprint(0, self._listed_by)
 
     @property

@@ -38,14 +38,20 @@ _FEWEST_PIVOTS, _PIVOT_EVENTS = 4, 16_000_000
 def tally_similarity(index: Index, src: int, limit: int, tally: Tally) -> None:
     """Fills the `SIMILARITY_CHANNELS`, from a tally of co-occurrence."""
     for row in range(1, tally.size[0]):
-        together = _association(tally.mass[row], _FAST)
-        tally.priority[row] = together and together * _norm(index, tally.nodes[row], limit)
+        tally.priority[row] = _association(tally.mass[row], _FAST)
+        if tally.priority[row]:
+            tally.priority[row] *= _norm(index, tally.nodes[row], limit)
     # A long log's counts are dense enough without many pivots, and each is a cache miss there.
     pivots = min(max(_PIVOT_EVENTS // (limit + 1), _FEWEST_PIVOTS), MOST_PIVOTS)
     for row in tally.best[: select_best(tally, pivots)]:
         _hop(index, tally.nodes[row], tally.priority[row], limit, tally)
+    _score_new_pairs(index, src, limit, tally)
 
-    peaks = tally.mass[-1, _RELATIVE : _RELATIVE + _RELATIVES]  # The spare row.
+
+@subroutine
+def _score_new_pairs(index: Index, src: int, limit: int, tally: Tally) -> None:
+    """A relative score is divided by `RESOLUTION` too, so its feature is log(1 + share)."""
+    peaks = tally.mass[-1, _RELATIVE : _RELATIVE + _RELATIVES]  # A row that no node has.
     peaks[:] = 1e-12
     for row in range(1, tally.size[0]):
         mass, node = tally.mass[row], tally.nodes[row]
@@ -64,6 +70,7 @@ def tally_similarity(index: Index, src: int, limit: int, tally: Tally) -> None:
 
 @subroutine
 def _fill_scores(mass: Floats, norm: np.floating) -> None:
+    """The two cosines, and the `RELATIVE_CHANNELS` in their order, not yet divided."""
     mass[_COSINE] = norm * _association(mass, _FAST)
     mass[_TWO_HOP_COSINE] *= norm
     mass[_RELATIVE] = mass[FOLLOWS + _FAST]
