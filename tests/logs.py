@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+import linkcast as lc
+
 START = pd.Timestamp("2024-01-01")
 
 
@@ -69,3 +71,18 @@ def grouped_items(items=800):
     return pd.DataFrame(
         {"item": [f"i{n}" for n in numbers], "aisle": [f"a{n % GROUPS}" for n in numbers]}
     )
+
+
+def teams_log():
+    """Each team writes to the next one. Nodes have too few links for those to show their team.
+
+    Returns the events, pairs of nodes without links, and which of those pairs suit each other.
+    """
+    random, nodes, teams, events = np.random.default_rng(0), 2000, 4, 3000
+    src = random.integers(nodes - 100, size=events)
+    dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
+    log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
+    table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
+    strangers = all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes))
+    suits = (strangers.dst - strangers.src) % teams == 1
+    return lc.read_events(log, nodes=table, bipartite=False), strangers, suits

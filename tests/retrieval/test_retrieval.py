@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import linkcast as lc
-from tests.logs import GROUPS, all_pairs, grouped_items, grouped_log
+from tests.logs import GROUPS, all_pairs, grouped_items, grouped_log, teams_log
 
 LOG = grouped_log(events=20_000, users=1200, items=1200)
 
@@ -41,15 +41,8 @@ def test_a_newcomer_gets_the_products_of_similar_customers():
 
 
 def test_attributes_tell_which_strangers_suit_each_other():
-    """Each team writes to the next one. Nodes have too few links for those to show their team."""
-    random, nodes, teams, events = np.random.default_rng(0), 2000, 4, 3000
-    src = random.integers(nodes - 100, size=events)
-    dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
-    log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
-    table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
-    model = lc.Forecaster().fit(lc.read_events(log, nodes=table, bipartite=False))
-    scored = model.score(all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes)))
-    suits = (scored.dst - scored.src) % teams == 1
+    events, strangers, suits = teams_log()
+    scored = lc.Forecaster().fit(events).score(strangers)
     assert scored.probability[suits].min() > scored.probability[~suits].max()
 
 

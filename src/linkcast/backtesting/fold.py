@@ -9,7 +9,7 @@ from linkcast.arrays import Floats, Ints
 from linkcast.backtesting.results import WindowRow
 from linkcast.fitting.lookup import allowed_nodes
 from linkcast.fitting.questions import Question
-from linkcast.forecasting.labels import pair_keys
+from linkcast.forecasting.labels import is_among, pair_keys
 from linkcast.forecasting.prediction import Prediction
 from linkcast.forecasting.top_k import Ranked, TopK, best_of_each
 from linkcast.history import History, Queries
@@ -94,7 +94,7 @@ class Fold:
 
     def _judge(self, query: Ints, src: Ints, dst: Ints, probability: Floats) -> Outcome:
         lists, *true = self.links
-        linked = np.isin(pair_keys(src, dst), pair_keys(*true))
+        linked = is_among(pair_keys(src, dst), pair_keys(*true))
         new, link_is_new = (self.prediction.is_new(*ends) for ends in ((src, dst), true))
         rows = query, probability, linked, new
         return Outcome(self._top.k, len(self._nodes), *rows, lists, link_is_new)

@@ -11,7 +11,7 @@ from linkcast.errors import LinkcastError
 from linkcast.fitting.fitted import Fitted
 from linkcast.fitting.forecast_window import recognised_window, stated_window
 from linkcast.fitting.lookup import named_pairs
-from linkcast.forecasting.labels import pair_keys
+from linkcast.forecasting.labels import is_among, pair_keys
 
 _NEGLIGIBLE_SHARE, _SMALL_SHARE, _FEW_EVENTS = 0.02, 0.25, 4
 
@@ -59,7 +59,7 @@ def check(
     prediction = fitted.prediction(start, end)
     estimate = prediction.estimate(src, dst)
     estimate = estimate._replace(value=probability, active=np.maximum(estimate.active, probability))
-    linked = np.isin(pair_keys(src, dst), pair_keys(*prediction.window.labels.links(start, end)))
+    linked = is_among(pair_keys(src, dst), pair_keys(*prediction.window.labels.links(start, end)))
     promised, low, high = map(float, prediction.expected(src, dst, np.ones(len(src)), estimate))
     return Check(promised, low, high, int(linked.sum()), len(src)), (start, end)
 

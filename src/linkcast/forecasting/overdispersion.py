@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, owens_t
 
 from linkcast.arrays import Floats, Ints
+from linkcast.forecasting.labels import is_among
 from linkcast.history import Facts
 
 Z90 = float(ndtri(0.95))
@@ -52,7 +53,7 @@ class Overdispersion(NamedTuple):
         variance = np.exp(_LOG_FACTORS)[:, None] * self.variance
         both = probability - 2 * owens_t(ndtri(probability), (1 + 2 * variance) ** -0.5)
         again = (both / probability).clip(1e-6, 1 - 1e-6)
-        seen = np.log(np.where(np.isin(self.keys, links), again, 1 - again)).sum(axis=1)
+        seen = np.log(np.where(is_among(self.keys, links), again, 1 - again)).sum(axis=1)
         return self.log_likelihood + seen
 
 

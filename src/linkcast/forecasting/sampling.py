@@ -1,6 +1,5 @@
 """Case-control samples of a past window: its links, and some of the pairs that didn't link."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -129,7 +128,7 @@ class Sampler:
         drawn = pair_keys(source, dst)[(sources[source] != dst) | retrieval.loops]
         others = np.append(true, drawn[~is_among(drawn, true)])
         others = others[np.argsort(others >> 32, kind="stable")]
-        found, parts, described = _retrieve(retrieval, sources, others)
+        found, explored, described = _retrieve(retrieval, sources, others)
 
         rank = np.arange(len(found)) - np.searchsorted(found >> 32, found >> 32)
         share = (1 - _RANDOM_SHARE) * rows_each / (2 * np.sqrt(CANDIDATES * (rank + 1)))
@@ -139,9 +138,7 @@ class Sampler:
         keys = np.append(found[taken], others[missed])
         inclusion = np.append(chance[taken], np.full(missed.sum(), randoms / max(len(everyone), 1)))
         order = np.argsort(keys >> 32, kind="stable")
-        takens = np.split(taken, np.cumsum(list(map(len, parts)))[:-1])
-        chosen = [part[rows] for part, rows in zip(parts, takens, strict=True)]
-        keys, explored = keys[order], np.vstack([*chosen, described[missed]])[order]
+        keys, explored = keys[order], np.vstack([explored[taken], described[missed]])[order]
         linked, retrieved = is_among(keys, true), order < taken.sum()
         return PairSample(
             keys >> 32, keys & 0xFFFFFFFF, linked, inclusion[order], explored, retrieved
@@ -161,13 +158,8 @@ class Sampler:
         return np.append(known, self.draw(new, max(len(known) // 8, _FEWEST_NEWCOMERS)))
 
 
-def _retrieve(
-    retrieval: Retrieval, sources: Ints, others: Ints
-) -> tuple[Ints, Sequence[Floats], Floats]:
-    """The candidates' keys and features, and the features of the pairs with the keys `others`.
-
-    The candidates' features stay in parts, as they are large and few of them are wanted.
-    """
+def _retrieve(retrieval: Retrieval, sources: Ints, others: Ints) -> tuple[Ints, Floats, Floats]:
+    """The candidates' keys and features, and the features of the pairs with the keys `others`."""
     offsets = np.searchsorted(others >> 32, np.arange(len(sources) + 1))
 
     def work(first: int) -> tuple:
@@ -179,5 +171,5 @@ def _retrieve(
         return pair_keys(found.query + first, found.node), found.explored, described
 
     parts = map_in_parallel(work, range(0, len(sources) or 1, _SOURCES_PER_TASK))
-    keys, explored, described = zip(*parts, strict=True)
-    return np.concatenate(keys), explored, np.concatenate(described)
+    keys, explored, described = map(np.concatenate, zip(*parts, strict=True))
+    return keys, explored, described

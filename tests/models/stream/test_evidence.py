@@ -1,6 +1,5 @@
 """The stream models' decoder and training, where evidence is on."""
 
-import numpy as np
 import pandas as pd
 import torch
 
@@ -8,7 +7,7 @@ import linkcast as lc
 from linkcast.history import PAIR_EVIDENCE, History
 from linkcast.models.stream.batching import distinct_events
 from linkcast.models.stream.evidence import EvidenceLayers
-from tests.logs import all_pairs, habit_log
+from tests.logs import habit_log, teams_log
 
 
 def test_standardising_is_folded_into_the_weights():
@@ -39,14 +38,7 @@ def test_copies_of_an_event_are_one_example():
 
 
 def test_attributes_tell_which_strangers_suit_each_other():
-    """Each team writes to the next one. Nodes have too few links for those to show their team."""
-    random, nodes, teams, events = np.random.default_rng(0), 2000, 4, 3000
-    src = random.integers(nodes - 100, size=events)
-    dst = random.integers((nodes - 100) // teams, size=events) * teams + (src + 1) % teams
-    log = pd.DataFrame({"src": src, "dst": dst, "time": np.arange(events)})
-    table = pd.DataFrame({"id": range(nodes), "team": [f"t{n % teams}" for n in range(nodes)]})
-    model = lc.Forecaster("gsnop", evidence=True)
-    model.fit(lc.read_events(log, nodes=table, bipartite=False), calibrate=False)
-    pairs = all_pairs(range(nodes - 100, nodes - 60), range(nodes - 40, nodes))
-    scores, suits = model.raw_scores(pairs), (pairs.dst - pairs.src) % teams == 1
+    events, strangers, suits = teams_log()
+    model = lc.Forecaster("gsnop", evidence=True).fit(events, calibrate=False)
+    scores = model.raw_scores(strangers)
     assert scores[suits].min() > scores[~suits].max()
